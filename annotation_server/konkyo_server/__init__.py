@@ -1,0 +1,1 @@
+"""How people label: the task pages, the dashboard and their database."""

@@ -1,0 +1,1 @@
+"""The rules of labelling and adjudication, apart from HTTP."""

@@ -1,0 +1,1 @@
+"""Routes and pages: thin handlers over the services."""

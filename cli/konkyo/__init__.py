@@ -1,0 +1,1 @@
+"""konkyo turns Japanese reviews into an entailment corpus with rationales."""

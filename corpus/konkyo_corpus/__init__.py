@@ -1,0 +1,1 @@
+"""What the data is: records, text, file formats, votes and releases."""

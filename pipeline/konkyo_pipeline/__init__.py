@@ -1,0 +1,1 @@
+"""How candidates are made: reading, filters, analysis, models and pairing."""
