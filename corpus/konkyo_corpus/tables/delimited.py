@@ -1,0 +1,145 @@
+"""CSV, TSV and plain lines.
+
+The csv module cannot serve here. Excel quotes cells and database dumps do not, so a quote opens
+a cell only if the cell closes properly; otherwise it is a character like any other.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Set
+from itertools import chain, islice
+from pathlib import Path
+from statistics import mode
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.tables.table import HEADER_SEARCH_ROWS, Row, Table, header_rank
+
+Line = tuple[int, str]
+
+_SEPARATORS = ("\t", ",", ";")
+_ONE_COLUMN = "\n"  # As a separator it never occurs within a line.
+_MOST_LINES_IN_A_CELL = 10_000
+_OPENING = re.compile(r' *"')
+_INSIDE = re.compile(r'(?:[^"]+|"")*+')
+_CLOSING = re.compile(r'" *')
+
+
+def read_delimited(
+    path: Path, lines: Iterator[Line], names: Set[str], unquoted: re.Pattern[str] | None
+) -> Table:
+    head = list(islice(lines, HEADER_SEARCH_ROWS))
+    if header := _find_header(head, names):
+        number, separator, columns = header
+        if len(columns) == 1:
+            separator = _ONE_COLUMN
+        body = split_rows(chain(head, lines), separator, len(columns))
+        return Table(path, "delimited", columns, _below_header(path, body, number, len(columns)))
+
+    filled = [line for _, line in head if line.strip()]
+    lines = chain(head, lines)
+    if unquoted and filled and unquoted.match(filled[0]):
+        rows = ((number, line.split("\t")) for number, line in lines if line.strip())
+        return Table(path, "delimited", [], rows)
+    is_csv = ".csv" in map(str.lower, path.suffixes)
+    for separator in _SEPARATORS if is_csv else "\t":
+        widths = [len(cells) for _, cells in split_rows(head, separator, 1)]
+        if widths and (width := mode(widths)) > 1:
+            return Table(path, "delimited", [], split_rows(lines, separator, width))
+    if is_csv:
+        return Table(path, "text", [], split_rows(lines, _ONE_COLUMN, 1))
+    return Table(path, "text", [], ((number, [line]) for number, line in lines if line.strip()))
+
+
+def _find_header(head: list[Line], names: Set[str]) -> tuple[int, str, list[str]] | None:
+    best, best_rank = None, 0
+    for separator in _SEPARATORS:
+        above: list[list[str]] = []
+        for number, cells in split_rows(head, separator, 1):
+            if (rank := header_rank(cells, above, names)) > best_rank:
+                best, best_rank = (number, separator, [cell.strip() for cell in cells]), rank
+            above.append(cells)
+    return best
+
+
+def _below_header(path: Path, rows: Iterator[Row], header: int, width: int) -> Iterator[Row]:
+    for row in rows:
+        number, cells = row
+        if number <= header:
+            continue
+        if len(cells) > width and "".join(cells[width:]).strip():
+            raise KonkyoError(
+                f"{path}, line {number} has {len(cells)} cells, but the header has {width}. "
+                "Put quotes round a cell that holds the separator."
+            )
+        yield row
+
+
+def split_rows(lines: Iterable[Line], separator: str, width: int) -> Iterator[Row]:
+    """Split lines into rows of about `width` cells, leaving out the empty ones."""
+    source = iter(lines)
+    put_back: deque[Line] = deque()
+
+    def take() -> Line | None:
+        return put_back.popleft() if put_back else next(source, None)
+
+    while first := take():
+        number, line = first
+        if '"' in line:
+            taken: list[Line] = []
+            cells, used = _quoted_cells(line, separator, iter(take, None), taken)
+            if used and _are_whole_rows(line, taken[:used], separator, width):
+                cells, used = _quoted_cells(line, separator, iter(()), [])
+            put_back.extendleft(reversed(taken[used:]))
+        else:
+            cells = line.split(separator)
+        if any(map(str.strip, cells)):
+            yield number, cells
+
+
+def _are_whole_rows(first: str, rest: list[Line], separator: str, width: int) -> bool:
+    """Whether lines between two quotes are rows of their own, and the quotes stray ones."""
+    counts = [line.count(separator) for _, line in rest if line.strip()]
+    # A single comma on a cell's second line is more likely a price such as 1,000.
+    enough = sum(counts) >= (1 if separator == "\t" else 2)
+    return width > 1 and enough and min(first.count(separator), *counts) >= width - 1
+
+
+def _quoted_cells(
+    line: str, separator: str, more: Iterator[Line], taken: list[Line]
+) -> tuple[list[str], int]:
+    """Split a line with quotes. Lines drawn from `more` go to `taken`; says how many it used."""
+    cells, used, at = [], 0, 0
+    while True:
+        closed = None
+        if opening := _OPENING.match(line, at):
+            closed = _close_cell(line, opening.end(), separator, more, taken, used)
+        if closed:
+            cell, line, at, used = closed
+        else:
+            end = line.find(separator, at)
+            cell, at = (line[at:], len(line)) if end < 0 else (line[at:end], end)
+        cells.append(cell)
+        if at == len(line):
+            return cells, used
+        at += 1
+
+
+def _close_cell(
+    line: str, at: int, separator: str, more: Iterator[Line], taken: list[Line], used: int
+) -> tuple[str, str, int, int] | None:
+    """Read on from an opening quote: the cell, and the line, offset and count where it ends."""
+    parts = []
+    while len(parts) < _MOST_LINES_IN_A_CELL:
+        inside = _INSIDE.match(line, at)
+        assert inside
+        parts.append(inside.group())
+        if closing := _CLOSING.match(line, inside.end()):
+            at = closing.end()
+            proper = at == len(line) or line[at] == separator
+            return ("\n".join(parts).replace('""', '"'), line, at, used) if proper else None
+        if used == len(taken):
+            taken.extend(islice(more, 1))
+        if used == len(taken):
+            break
+        line, at, used = taken[used][1], 0, used + 1
+    return None
