@@ -1,1 +1,6 @@
-"""The tables, their migrations and the connection to them."""
+"""The schema, its migrations, and transactions."""
+
+from konkyo_server.db.engine import reading, writing
+from konkyo_server.db.upgrade import open_database
+
+__all__ = ["open_database", "reading", "writing"]

@@ -1,0 +1,82 @@
+"""Connections to SQLite or PostgreSQL, and the two kinds of transaction."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.project import Project
+
+URL_VARIABLE = "KONKYO_DATABASE_URL"
+_BUSY_SECONDS = 120
+_WRITE_LOCK_KEY = int.from_bytes(b"konkyo")
+_turns: WeakKeyDictionary[Engine, threading.Lock] = WeakKeyDictionary()
+
+
+def database_url(project: Project) -> URL:
+    """`KONKYO_DATABASE_URL` if it is set, else the project's SQLite file."""
+    if not (given := os.environ.get(URL_VARIABLE)):
+        return URL.create("sqlite", database=str(project.database))
+    try:
+        url = make_url(given)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            return url.set(drivername="postgresql+psycopg")
+    except (ArgumentError, ValueError):
+        pass
+    # The value is left out of the message because it may hold a password.
+    raise KonkyoError(
+        f"{URL_VARIABLE} is not a PostgreSQL URL. "
+        "Write postgresql://USER:PASSWORD@HOST/NAME, or unset it to use SQLite."
+    )
+
+
+def connect(url: URL) -> Engine:
+    """An engine whose commits are on disk when they return."""
+    if url.get_backend_name() == "sqlite":
+        engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
+        event.listen(engine, "connect", _configure_sqlite)
+    else:
+        try:
+            engine = create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+        except ModuleNotFoundError:
+            raise KonkyoError("PostgreSQL needs: pip install 'konkyo[postgres]'") from None
+    _turns[engine] = threading.Lock()
+    return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+@contextmanager
+def writing(engine: Engine) -> Iterator[Connection]:
+    """The transaction for every write. It commits if the block succeeds. Do not nest it.
+
+    Writers run one at a time across all processes, on both databases, so what a writer has read
+    stays true until it commits.
+    """
+    # Threads queue on the lock, where SQLite would have them sleep and poll.
+    with _turns[engine], engine.begin() as connection:
+        if engine.name == "sqlite":
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK_KEY})")
+        yield connection
+
+
+@contextmanager
+def reading(engine: Engine) -> Iterator[Connection]:
+    """A transaction that sees one moment of the database and never blocks a writer."""
+    with engine.connect() as connection:
+        if engine.name == "sqlite":
+            connection.exec_driver_sql("BEGIN")
+        else:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield connection

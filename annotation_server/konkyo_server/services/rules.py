@@ -1,0 +1,42 @@
+"""How a campaign is run: the `[campaign]` settings, fixed when it is created."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from konkyo_corpus.project import Settings
+
+_StudyCode = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+
+
+class Rules(Settings):
+    """The defaults are the paper's protocol. docs/campaigns.md explains each."""
+
+    section = "campaign"
+
+    per_item: int = Field(3, ge=1, le=99)
+    task_size: int = Field(10, ge=1, le=100)
+    checks_per_task: int = Field(2, ge=0, le=10)
+    early_stop: bool = False
+    max_tasks: int = Field(100, ge=1, le=1_000_000)
+    lease_minutes: float = Field(30, gt=0, le=10_080)
+    block_after: int = Field(3, ge=1, le=10)
+    practice: bool = True
+    platform: Literal["link", "prolific", "crowdworks", "lancers", "yahoo"] = "link"
+    require_id: bool = False
+    code_when_rejected: bool = True
+    tasks_per_submission: int = Field(1, ge=1, le=100)
+    prolific_code: _StudyCode | None = None
+    prolific_review_code: _StudyCode | None = None
+
+    @property
+    def needs_id(self) -> bool:
+        return self.require_id or self.platform == "prolific"
+
+    @model_validator(mode="after")
+    def _is_workable(self) -> Self:
+        if self.checks_per_task == 1:
+            raise ValueError("one check a task cannot stop a guesser. Use 2 or more, or 0")
+        if self.platform == "prolific" and not self.prolific_code:
+            raise ValueError("Prolific needs the study's completion code. Give --prolific-code")
+        return self
