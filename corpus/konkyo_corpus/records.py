@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-SPLITS = ("train", "dev", "test")
+SPARE = "spare"
+"""The split of a pair that would leak wherever it went. Nothing trains or scores on it."""
+SPLITS = ("train", "dev", "test", SPARE)
 MAX_SENTENCE_LENGTH = 1_000
 MAX_ID_LENGTH = 200
 
