@@ -1,6 +1,8 @@
 """Opens a project's database and brings its schema up to date."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, inspect, text
@@ -30,6 +32,16 @@ def open_database(project: Project) -> Engine:
         reason = str(error.orig).partition("\n")[0]
         raise KonkyoError(f"Cannot open the database {engine.url}: {reason}.") from None
     return engine
+
+
+@contextmanager
+def opened(project: Project) -> Iterator[Engine]:
+    """`open_database`, closed again after the block."""
+    engine = open_database(project)
+    try:
+        yield engine
+    finally:
+        engine.dispose()
 
 
 def _upgrade(engine: Engine, project: Project) -> None:

@@ -1,0 +1,26 @@
+"""The `[serve]` settings."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from konkyo_corpus.project import Settings
+
+
+class ServeSettings(Settings):
+    section = "serve"
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65_535)
+    public_url: Annotated[str, Field(pattern=r"^https?://[^/\s]+/?$")] | None = None
+    """Where workers reach the server, if that is not `host` and `port`."""
+    trusted_proxies: str = "127.0.0.1,::1"
+    """The addresses or networks whose X-Forwarded-For and X-Forwarded-Proto are believed."""
+    joins_per_minute: int = Field(600, ge=1)
+
+    @property
+    def base_url(self) -> str:
+        if self.public_url:
+            return self.public_url.rstrip("/")
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
