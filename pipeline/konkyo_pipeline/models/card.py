@@ -1,0 +1,68 @@
+"""`model.json`: what a stored model is, what it learned from, and how well it does."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from konkyo_corpus.errors import KonkyoError
+
+FORMAT = 1
+CARD_FILE = "model.json"
+
+
+@dataclass(frozen=True)
+class Card:
+    kind: str
+    """`encoder`, `filters` or `entailment`."""
+    encoder: str
+    """The name or folder that it started from."""
+    fingerprint: str
+    """A digest of the files that decide its output."""
+    window: int
+    """The most pieces that one pass takes."""
+    starter: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)
+    data: list[dict[str, Any]] = field(default_factory=list)
+    calibration: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, Any] = field(default_factory=dict)
+
+    def write(self, folder: Path) -> None:
+        text = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=2)
+        (folder / CARD_FILE).write_text(text + "\n", encoding="utf-8")
+
+
+def read_card(folder: Path) -> Card:
+    path = folder / CARD_FILE
+    try:
+        fields = json.loads(path.read_text(encoding="utf-8"))
+        if (found := fields.pop("format")) > FORMAT:
+            raise KonkyoError(
+                f"{path} has format {found}, and this konkyo reads up to {FORMAT}. Upgrade konkyo."
+            )
+        return Card(**fields)
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise damaged(folder, error) from None
+
+
+def damaged(folder: Path, error: Exception) -> KonkyoError:
+    return KonkyoError(
+        f"The model in {folder} is damaged ({str(error):.200}). "
+        "Delete the folder, then train it again or restore a copy."
+    )
+
+
+def digest(value: object) -> str:
+    """A short digest of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def files_digest(paths: Iterable[Path]) -> str:
+    """A short digest of the contents of those `paths` that are files."""
+    digests = []
+    for path in sorted(filter(Path.is_file, paths)):
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest(digests)

@@ -1,0 +1,56 @@
+"""A pre-trained encoder's token vectors, from which the ranker makes sentence vectors."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from konkyo_pipeline.models.card import Card, files_digest
+from konkyo_pipeline.models.pieces import NETWORK_FILE
+from konkyo_pipeline.models.runtime import Floats, Ints, StoredModel
+
+
+class Encoder(StoredModel):
+    @property
+    def width(self) -> int:
+        return int(self.card.settings["width"])
+
+    @property
+    def vocabulary_size(self) -> int:
+        return self.splitter.size
+
+    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each text's ids, without special tokens. This runs no network."""
+        return [self.splitter.ids(text) for text in texts]
+
+    def token_vectors(self, texts: Sequence[str]) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """Yield batches, in any order, of text indices, their ids and a vector for each id.
+
+        Special tokens are left out. A text longer than the window comes as several rows with
+        the same index, and an empty one not at all.
+        """
+        splitter = self.splitter
+        owners, inputs = [], []
+        for index, ids in enumerate(self.token_ids(texts)):
+            for window in splitter.windows(ids, closed=True) if ids else ():
+                owners.append(index)
+                inputs.append(window)
+        owner_of = np.array(owners, np.int64)
+        inner = slice(len(splitter.opening), -len(splitter.closing) or None)
+        for rows, batch_ids, vectors in self.run(inputs):
+            yield owner_of[rows], batch_ids[:, inner], vectors[:, inner]
+
+
+def prepare_encoder(located: str, layers: int | None, folder: Path) -> None:
+    """Fill `folder` with what `Encoder` needs."""
+    from konkyo_pipeline.models.export import export
+    from konkyo_pipeline.models.network import Network
+    from konkyo_pipeline.models.pretrained import open_pretrained
+
+    encoder, tokenizer = open_pretrained(located, layers)
+    network = Network(encoder)
+    network.save(folder, tokenizer)
+    export(network, folder / NETWORK_FILE)
+    settings = {"width": encoder.config.hidden_size, "layers": encoder.config.num_hidden_layers}
+    fingerprint = files_digest([folder / NETWORK_FILE, *folder.glob("*/tokenizer.json")])
+    Card("encoder", located, fingerprint, network.window, settings=settings).write(folder)

@@ -1,0 +1,101 @@
+"""Opens a pre-trained encoder and its tokeniser, without what Japanese text never uses."""
+
+import json
+import re
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from tokenizers import Tokenizer
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_pipeline.models.hub import fetch
+
+_MULTILINGUAL_VOCABULARY = 100_000
+_LATIN_PIECES = 8_000
+_OTHER_ALPHABET = re.compile("[\u0370-\u052f]")
+
+
+def silence_transformers() -> None:
+    """Hide its loading bars, and its reports of the heads and layers that are left out."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+
+
+def open_pretrained(located: str, layers: int | None = None) -> tuple[Any, Any]:
+    """A transformers encoder in float32, cut to its first `layers`, and its tokeniser."""
+    silence_transformers()
+    folder = fetch(located)
+    try:
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        if layers and layers < config.num_hidden_layers:
+            config.num_hidden_layers = layers
+            if getattr(config, "layer_types", None):
+                config.layer_types = config.layer_types[:layers]
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        encoder = open_encoder(folder, config=config)
+    except Exception as error:  # transformers raises many kinds for a folder that it cannot use.
+        raise KonkyoError(
+            f"transformers cannot open {located} ({str(error).strip():.300}). "
+            "Give a BERT-family encoder with its tokeniser."
+        ) from None
+    if config.is_encoder_decoder or not tokenizer.is_fast:
+        raise KonkyoError(
+            f"{located} is not an encoder with a fast tokeniser (tokenizer.json), "
+            "which konkyo needs in order to run without transformers. Choose another."
+        )
+    return encoder, _trim(encoder, tokenizer)
+
+
+def open_encoder(folder: Path, **options: Any) -> Any:
+    silence_transformers()
+    return transformers.AutoModel.from_pretrained(
+        folder,
+        use_safetensors=True,
+        trust_remote_code=False,
+        dtype=torch.float32,
+        attn_implementation="eager",
+        **options,
+    )
+
+
+def _trim(encoder: Any, tokenizer: Any) -> Any:
+    """Drop other languages' pieces from a multilingual unigram vocabulary, and their rows.
+
+    They are nine tenths of the default encoder's, and would cost each worker process 600 MB.
+    Single characters all stay, so no text becomes unknown that was known.
+    """
+    state = json.loads(tokenizer.backend_tokenizer.to_str())
+    state["truncation"] = state["padding"] = None
+    model = state["model"]
+    if model["type"] == "Unigram" and len(model["vocab"]) > _MULTILINGUAL_VOCABULARY:
+        special = {token["id"] for token in state["added_tokens"]}
+        kept = sorted(special | _usable([piece for piece, _ in model["vocab"]]))
+        model["vocab"] = [model["vocab"][old] for old in kept if old < len(model["vocab"])]
+        # The pieces that frame a sentence come first, so their ids do not move.
+        for token in state["added_tokens"]:
+            token["id"] = kept.index(token["id"])
+        table = encoder.get_input_embeddings()
+        table.weight = torch.nn.Parameter(table.weight.detach()[kept])
+        table.num_embeddings = encoder.config.vocab_size = len(kept)
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=Tokenizer.from_str(json.dumps(state)),
+        model_max_length=tokenizer.model_max_length,
+        **tokenizer.special_tokens_map,
+    )
+
+
+def _usable(pieces: list[str]) -> set[int]:
+    """The ids of single characters, of Japanese pieces, and of the commonest Latin ones."""
+    usable, latin = set(), []
+    for index, piece in enumerate(pieces):
+        word = piece.removeprefix("▁")
+        if len(word) <= 1 or not any(unicodedata.category(c)[0] in "LM" for c in word):
+            usable.add(index)
+        elif word.isascii():
+            latin.append(index)
+        elif word.encode("cp932", "ignore").decode("cp932") == word:
+            usable.update(() if _OTHER_ALPHABET.search(word) else [index])
+    return usable.union(latin[:_LATIN_PIECES])

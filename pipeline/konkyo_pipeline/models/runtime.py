@@ -1,0 +1,121 @@
+"""Runs a stored network: as ONNX int8 on a CPU, through torch on a GPU."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_pipeline.models.card import damaged, read_card
+from konkyo_pipeline.models.device import has_gpu
+from konkyo_pipeline.models.pieces import NETWORK_FILE, Input, Splitter
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Pass = Callable[[Ints, Ints], Floats]
+T = TypeVar("T")
+
+WEIGHTS_FILE = "linear.safetensors"
+
+_CPU_PIECES = 512
+_GPU_PIECES = 8_192
+
+
+class StoredModel:
+    """A model's folder. Opening it reads only the card; each part loads when first needed."""
+
+    def __init__(self, folder: Path, threads: int | None = None) -> None:
+        self.folder = Path(folder)
+        self.card = read_card(self.folder)
+        self._threads = threads
+
+    @property
+    def name(self) -> str:
+        return "starter" if self.card.starter else "trained"
+
+    @property
+    def description(self) -> str:
+        if self.card.starter:
+            return "the starter model, trained on model-labelled examples"
+        sources = dict.fromkeys(Path(source["name"]).name for source in self.card.data)
+        return f"the project's model, trained on {', '.join(sources)}"
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the output could. A GPU rounds differently from int8."""
+        return self.card.fingerprint + ("-gpu" if has_gpu() else "")
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        return self._load(lambda: Splitter.open(self.folder, self.card.window))
+
+    @cached_property
+    def weights(self) -> dict[str, Floats]:
+        """The weights of the quick models that work beside the network."""
+        return self._load(lambda: load_file(self.folder / WEIGHTS_FILE))
+
+    def run(self, inputs: Sequence[Input]) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """Yield batches of equal length, so with no padding: indices, ids and outputs."""
+        by_length = defaultdict(list)
+        for index, item in enumerate(inputs):
+            by_length[len(item.ids)].append(index)
+        for length, indices in by_length.items():
+            size = _batch_size(length)
+            for start in range(0, len(indices), size):
+                batch = indices[start : start + size]
+                ids = np.array([inputs[index].ids for index in batch], np.int64)
+                marks = np.array([inputs[index].marks for index in batch], np.int64)
+                yield np.array(batch), ids, self._pass(ids, marks)
+
+    @cached_property
+    def _pass(self) -> Pass:
+        return self._load(
+            lambda: _gpu_pass(self.folder) if has_gpu() else _cpu_pass(self.folder, self._threads)
+        )
+
+    def _load(self, read: Callable[[], T]) -> T:
+        try:
+            part = read()
+        except Exception as error:  # tokenizers and ONNX Runtime raise nothing narrower.
+            raise damaged(self.folder, error) from None
+        if read_card(self.folder).fingerprint != self.card.fingerprint:
+            raise KonkyoError(f"{self.folder} was trained anew while in use. Run this again.")
+        return part
+
+
+def _batch_size(length: int) -> int:
+    return max(1, (_GPU_PIECES if has_gpu() else _CPU_PIECES) // length)
+
+
+def _cpu_pass(folder: Path, threads: int | None) -> Pass:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or 0
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(folder / NETWORK_FILE, options, ["CPUExecutionProvider"])
+    return lambda ids, marks: session.run(None, {"ids": ids, "marks": marks})[0]
+
+
+def _gpu_pass(folder: Path) -> Pass:
+    import torch
+
+    from konkyo_pipeline.models.network import load_network
+
+    network = load_network(folder).cuda()
+
+    @torch.inference_mode()
+    def run(ids: Ints, marks: Ints) -> Floats:
+        # Kernels are chosen by shape and round differently, so every batch is filled up.
+        shape = (_batch_size(ids.shape[1]), ids.shape[1])
+        filled = (torch.from_numpy(np.resize(array, shape)).cuda() for array in (ids, marks))
+        outputs: Floats = network(*filled)[: len(ids)].cpu().numpy()
+        return outputs
+
+    return run
