@@ -1,7 +1,7 @@
 """Predicate-argument analysis, by SudachiPy with rules or by Juman++ and KNP."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,6 +25,13 @@ class KnpOptions:
 @contextmanager
 def open_analyzer(name: AnalyzerName, knp: KnpOptions | None = None) -> Iterator[Analyzer]:
     """Start an analyser, for use by one thread. Raises `KonkyoError` if it cannot run."""
-    from konkyo_pipeline.analysis.sudachi import SudachiAnalyzer
+    if name == "sudachi":
+        from konkyo_pipeline.analysis.sudachi import SudachiAnalyzer
 
-    yield SudachiAnalyzer()
+        yield SudachiAnalyzer()
+    else:
+        from konkyo_pipeline.analysis.knp import KnpAnalyzer
+
+        knp = knp or KnpOptions()
+        with closing(KnpAnalyzer(knp.juman_command, knp.knp_command, knp.timeout)) as analyzer:
+            yield analyzer
