@@ -1,7 +1,7 @@
 """The one shape that every format is read into, and how its header is told from a title."""
 
 import json
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,8 @@ class Table:
     columns: list[str]
     """Empty if no header was recognised. In JSON it grows as later rows bring new keys."""
     rows: Iterator[Row]
+    bytes_read: Callable[[], int] = int
+    """How far into the file the reading has come, for a progress bar."""
 
     def find(self, *names: str) -> int | None:
         """The column with the first of `names` that is there, in any case or width."""

@@ -1,0 +1,1 @@
+"""The funnel from reviews to candidate sentences, and what each of its stages found."""

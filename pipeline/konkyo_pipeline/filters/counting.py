@@ -1,0 +1,135 @@
+"""The `read` stage: splits the reviews into shards, then counts their sentences out of core."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, astuple, dataclass
+from pathlib import Path
+
+from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.project import Project
+from konkyo_pipeline.filters.store import Database, claim, fingerprint, number, parquet, save
+from konkyo_pipeline.progress import progress
+from konkyo_pipeline.reading.batches import split_reviews
+from konkyo_pipeline.reading.columns import Layout
+from konkyo_pipeline.reading.files import Note, Reader, ReviewFile
+from konkyo_pipeline.runner import Runner, Shard
+
+_VERSION = 1
+"""Raise it with any change to how files are read, normalised, split or cut into shards."""
+
+
+@dataclass(frozen=True)
+class Totals:
+    reviews: int
+    duplicate_reviews: int
+    sentences: int
+    distinct: int
+    notes: list[Note]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The folder of one input's shards, with SQL for what they hold."""
+
+    folder: Path
+
+    @property
+    def totals(self) -> Totals:
+        return Totals(**json.loads((self.folder / "totals.json").read_bytes()))
+
+    @property
+    def shards(self) -> str:
+        return parquet(sorted(self.folder.glob("[0-9]*.parquet")))
+
+    @property
+    def reviews(self) -> str:
+        """`number`, `id`, `group` and `sentences` of each review, without the duplicates."""
+        duplicates = parquet([self.folder / "duplicates.parquet"])
+        return f"(FROM {self.shards} AS review ANTI JOIN {duplicates} AS duplicate USING (number))"
+
+    @property
+    def occurrences(self) -> str:
+        """`group` and `sentence`, in UTF-8, of each sentence of each review."""
+        return f'(SELECT "group", unnest(sentences) AS sentence FROM {self.reviews})'
+
+    def at_least(self, times: int) -> str:
+        """`text` and `count` of each distinct sentence that occurs so often."""
+        repeated = parquet([self.folder / "repeated.parquet"])
+        if times > 1:
+            return f"(FROM {repeated} WHERE count >= {times})"
+        return f"""(
+            FROM {repeated} UNION ALL
+            SELECT decode(sentence), 1 FROM {self.occurrences}
+            ANTI JOIN {repeated} ON sentence = encode(text)
+        )"""
+
+
+def count_sentences(
+    project: Project, files: list[ReviewFile], layout: Layout, runner: Runner, database: Database
+) -> Counts:
+    """Read and count, or as much of that as an earlier run on the same input left undone."""
+    content = [(file.digest, file.path.suffixes[-2:]) for file in files]
+    counts = Counts(claim(project, "read", fingerprint(_VERSION, content, astuple(layout))))
+    if (counts.folder / "totals.json").exists():
+        return counts
+    with progress("read", sum(file.size for file in files) or None) as advance:
+        reader = Reader(files, layout, advance)
+        runner.run(_missing_shards(reader, counts.folder), lambda rows: None)
+    with progress("count", 3) as advance:
+        duplicates = _find_duplicates(counts, database)
+        advance(1)
+        sentences = _find_shared_hashes(counts, database)
+        advance(1)
+        distinct = sentences - _count_repeats(counts, database)
+    reviews = number(database, f"SELECT count(*) FROM {counts.shards}") - duplicates
+    totals = Totals(reviews, duplicates, sentences, distinct, reader.notes)
+    with atomic_file(counts.folder / "totals.json") as draft:
+        draft.write_text(json.dumps(asdict(totals)))
+    return counts
+
+
+def _missing_shards(reader: Reader, folder: Path) -> Iterator[Shard]:
+    for index, batch in enumerate(reader.batches()):
+        if not (path := folder / f"{index:06}.parquet").exists():
+            yield Shard(path, split_reviews, batch)
+
+
+def _find_duplicates(counts: Counts, database: Database) -> int:
+    """List the reviews that repeat an earlier one's id and sentences; return how many."""
+    # Usually no id occurs twice, and then no text need be read.
+    query = f"""
+        SELECT number FROM (
+            SELECT number, id, hash(sentences) AS content FROM {counts.shards}
+            WHERE hash(id) IN (
+                SELECT hash(id) FROM {counts.shards} WHERE id IS NOT NULL
+                GROUP BY ALL HAVING count(*) > 1
+            )
+        ) QUALIFY row_number() OVER (PARTITION BY id, content ORDER BY number) > 1
+    """
+    with atomic_file(path := counts.folder / "duplicates.parquet") as draft:
+        save(database, query, draft)
+    return number(database, f"SELECT count(*) FROM {parquet([path])}")
+
+
+def _find_shared_hashes(counts: Counts, database: Database) -> int:
+    """List the hashes met twice in `shared_hashes`; return the number of sentences.
+
+    Most sentences occur once. A hash that occurs once proves that, in 8 bytes and not 100.
+    """
+    database.execute(f"""
+        CREATE TABLE shared_hashes AS
+        SELECT hash(sentence) AS hash FROM {counts.occurrences} GROUP BY ALL HAVING count(*) > 1
+    """)
+    return number(database, f"SELECT sum(len(sentences)) FROM {counts.reviews}")
+
+
+def _count_repeats(counts: Counts, database: Database) -> int:
+    """Count by text, so exactly, what shares a hash; return how many occurrences are repeats."""
+    query = f"""
+        SELECT decode(sentence) AS text, count(*) AS count FROM {counts.occurrences}
+        WHERE hash(sentence) IN (SELECT hash FROM shared_hashes) GROUP BY sentence HAVING count(*) > 1
+    """
+    with atomic_file(counts.folder / "repeated.parquet") as draft:
+        save(database, query, draft)
+    database.execute("DROP TABLE shared_hashes")
+    return number(database, f"SELECT sum(count - 1) FROM {counts.at_least(2)}")

@@ -1,0 +1,83 @@
+"""Stored findings: a sentence that a judge has seen, in any run, is not judged again."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.project import Project
+from konkyo_pipeline.filters.judges import OpenJudge
+from konkyo_pipeline.filters.store import Database, claim, fingerprint, last_used, number, parquet
+from konkyo_pipeline.progress import progress
+from konkyo_pipeline.runner import Runner, Shard
+
+_UNUSED_SENTENCES_KEPT = 1_000_000
+
+
+def judge_sentences(
+    project: Project, stage: str, judge: OpenJudge, rows: str, runner: Runner, database: Database
+) -> tuple[str, int]:
+    """Judge those of `rows` that are new. Returns SQL for the findings, and how many were new."""
+    folder = claim(project, judge.judge.kind, fingerprint(judge.fingerprint))
+    _forget_failures(folder, database)
+    _forget_unused(folder, rows, database)
+    database.execute(f"""
+        CREATE OR REPLACE TABLE pending AS
+        SELECT text FROM {rows} ANTI JOIN {_stored(folder, judge, database)} USING (text)
+    """)
+    pending = number(database, "SELECT count(*) FROM pending")
+    with progress(stage, pending) as advance:
+        runner.run(_shards(folder, judge, database), advance)
+    database.execute("DROP TABLE pending")
+    return _stored(folder, judge, database), pending
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.parquet"))
+
+
+def _stored(folder: Path, judge: OpenJudge, database: Database) -> str:
+    if files := _files(folder):
+        # A Dask worker may outlive a killed run, and write a shard that the next run also made.
+        return f"(SELECT DISTINCT ON (text) * FROM {parquet(files)})"
+    empty = judge.judge.findings.insert(0, pa.field("text", pa.string())).empty_table()
+    database.register(f"no_{judge.judge.kind}", empty)
+    return f"no_{judge.judge.kind}"
+
+
+def _shards(folder: Path, judge: OpenJudge, database: Database) -> Iterator[Shard]:
+    query = database.sql("FROM pending ORDER BY text")
+    for batch in query.to_arrow_reader(judge.judge.shard_size):
+        name = fingerprint(batch["text"].to_pylist())
+        yield Shard(folder / f"{name}.parquet", judge, pa.table(batch))
+
+
+def _forget_failures(folder: Path, database: Database) -> None:
+    """A time-out may not happen again, so a sentence that failed is tried anew on each run."""
+    if files := _files(folder):
+        query = f"SELECT DISTINCT filename FROM {parquet(files)} WHERE failure IS NOT NULL"
+        for (name,) in database.execute(query).fetchall():
+            with Path(name).open("rb") as file:
+                shard = pq.ParquetFile(file).read()
+            with atomic_file(Path(name)) as draft, draft.open("wb") as file:
+                pq.write_table(shard.filter(shard["failure"].is_null()), file)
+
+
+def _forget_unused(folder: Path, rows: str, database: Database) -> None:
+    """Delete the oldest shards that hold none of `rows`, so that other inputs' do not pile up."""
+    files = _files(folder)
+    if not files or (
+        number(database, f"SELECT count(*) FROM {parquet(files)}") <= _UNUSED_SENTENCES_KEPT
+    ):
+        return
+    query = f"""
+        SELECT filename, count(*) FROM (SELECT filename, text FROM {parquet(files)})
+        LEFT JOIN {rows} USING (text) GROUP BY filename HAVING count(count) = 0
+    """
+    unused = {Path(name): size for name, size in database.execute(query).fetchall()}
+    total = 0
+    for file in sorted(unused, key=last_used, reverse=True):
+        if (total := total + unused[file]) > _UNUSED_SENTENCES_KEPT:
+            file.unlink()

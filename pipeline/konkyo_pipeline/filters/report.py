@@ -1,0 +1,36 @@
+"""The funnel: what a run did, as it is shown and stored."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from konkyo_pipeline.filters.settings import StageName
+
+
+@dataclass(frozen=True)
+class StageCount:
+    """Numbers of distinct sentences."""
+
+    name: StageName
+    kept: int
+    dropped: int = 0
+    failed: int = 0
+
+
+@dataclass(frozen=True)
+class Funnel:
+    stages: list[StageCount]
+    reviews: int
+    duplicate_reviews: int
+    sentences: int
+    """With repeats."""
+    model: str | None
+    """Which classifiers judged, if any sentence reached them."""
+    notes: list[str]
+    advice: str | None
+    """Which stage left too little to pair, and the setting that changes that."""
+    judged: dict[str, int]
+    """For each costly stage, the sentences that no earlier run had judged."""
+    seconds: dict[str, float]
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)

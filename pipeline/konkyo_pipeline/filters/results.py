@@ -1,0 +1,150 @@
+"""What the last run of `konkyo filter` found.
+
+Tables have `text` and `count`, and what the stages so far found: from `predicate` on,
+`predicates`, `main_predicate` and `structure`; from `feature` on, the probabilities `feature`,
+`positive`, `neutral` and `negative`. Rows come most frequent first, ties by text.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pyarrow as pa
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.project import Project
+from konkyo_pipeline.filters import stages
+from konkyo_pipeline.filters.counting import Counts
+from konkyo_pipeline.filters.report import Funnel, StageCount
+from konkyo_pipeline.filters.settings import STAGE_NAMES, FilterSettings
+from konkyo_pipeline.filters.store import home, open_database, parquet
+
+Verdict = Literal["kept", "dropped", "failed"]
+
+FORMAT = 1
+RUN_FILE = "run.json"
+_ORDER = "ORDER BY count DESC, text"
+_ROWS_IN_A_BATCH = 50_000
+
+
+def results_folder(project: Project) -> Path:
+    return home(project) / "results"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run."""
+
+    folder: Path
+    counts: Counts
+    settings: FilterSettings
+    funnel: Funnel
+
+    def rows(self, stage: str | None, verdict: Verdict) -> str:
+        """SQL for the sentences with that verdict at a stage, by default the last one run."""
+        stage = stage or self.settings.until
+        if stage not in STAGE_NAMES:
+            raise KonkyoError(f"There is no stage {stage!r}. Use {', '.join(STAGE_NAMES)}.")
+        if not self.settings.runs(stage):
+            raise KonkyoError(
+                f"The last run stopped after the {self.settings.until} stage. "
+                f"Run `konkyo filter` again with --until {stage}, or without --until."
+            )
+        # Most of what was read occurs once, and is not stored a second time.
+        if stage == "read":
+            verdicts = stages.READ.verdicts(self.counts.at_least(1), None)
+        elif stage == "frequency" and verdict == "dropped":
+            verdicts = stages.frequency(self.settings).verdicts(self.counts.at_least(1), None)
+        else:
+            verdicts = parquet([self.stage_file(stage)])
+        if verdict == "kept":
+            return stages.kept_rows(verdicts)
+        return f"(SELECT * EXCLUDE (verdict) FROM {verdicts} WHERE verdict = '{verdict}')"
+
+    def stage_file(self, stage: str) -> Path:
+        return self.folder / f"{stage}.parquet"
+
+
+def last_run(project: Project) -> Run | None:
+    """The last run that finished, if its results are still there."""
+    folder = results_folder(project)
+    if not (folder / RUN_FILE).exists():
+        return None
+    run = json.loads((folder / RUN_FILE).read_bytes())
+    counts = Counts(home(project) / "read" / run["counts"])
+    if run["format"] != FORMAT or not counts.folder.exists():
+        return None
+    counted = [StageCount(**stage) for stage in run["funnel"]["stages"]]
+    funnel = Funnel(**run["funnel"] | {"stages": counted})
+    return Run(folder, counts, FilterSettings(**run["settings"]), funnel)
+
+
+def finished_run(project: Project) -> Run:
+    if run := last_run(project):
+        return run
+    raise KonkyoError(f"{project.root} has no filtered sentences. Run `konkyo filter REVIEWS`.")
+
+
+def kept(project: Project, stage: str | None = None) -> pa.Table:
+    """The sentences that a stage kept; by default, the last stage that was run."""
+    return _table(project, f"FROM {finished_run(project).rows(stage, 'kept')} {_ORDER}")
+
+
+def dropped(project: Project, stage: str) -> pa.Table:
+    """The sentences that a stage dropped, each with its `reason`. Failures are not among them."""
+    return _table(project, f"FROM {finished_run(project).rows(stage, 'dropped')} {_ORDER}")
+
+
+def sentences(
+    project: Project, stage: str | None = None, verdict: Verdict = "kept"
+) -> Iterator[pa.RecordBatch]:
+    """Stream a stage's sentences in bounded memory. Those not kept have a `reason`."""
+    rows = finished_run(project).rows(stage, verdict)
+    with open_database(project) as database:
+        yield from database.sql(f"FROM {rows} {_ORDER}").to_arrow_reader(_ROWS_IN_A_BATCH)
+
+
+def group_counts(project: Project, texts: Iterable[str]) -> pa.Table:
+    """`text`, `group` and `count` for these sentences. Empty without --group-column."""
+    run = finished_run(project)
+    query = f"""
+        SELECT decode(sentence) AS text, "group", count(*) AS count FROM {run.counts.occurrences}
+        WHERE "group" IS NOT NULL AND sentence IN (SELECT encode(text) FROM wanted)
+        GROUP BY sentence, "group" ORDER BY ALL
+    """
+    return _table(project, query, wanted=pa.table({"text": pa.array(texts, pa.string())}))
+
+
+def group_sizes(project: Project) -> pa.Table:
+    """`group`, with its numbers of `reviews` and `sentences`. Empty without --group-column."""
+    query = f"""
+        SELECT "group", count(*) AS reviews, sum(len(sentences))::BIGINT AS sentences
+        FROM {finished_run(project).counts.reviews} WHERE "group" IS NOT NULL
+        GROUP BY ALL ORDER BY ALL
+    """
+    return _table(project, query)
+
+
+def sample_sentences(project: Project, size: int) -> list[str]:
+    """Up to `size` distinct sentences of all that were read, in a fixed pseudo-random order.
+
+    The sample depends on the sentences alone, not on their order or on the files' format.
+    """
+    run = finished_run(project)
+    # A cut that lets a few more than `size` through saves sorting all the rest.
+    cut = min(2**64 - 1, 2**64 * (2 * size + 100) // max(1, run.funnel.stages[0].kept))
+    query = f"""
+        SELECT decode(sentence) AS text FROM {run.counts.occurrences}
+        WHERE hash(sentence) <= {cut}::UBIGINT
+        GROUP BY sentence ORDER BY hash(sentence), sentence LIMIT {int(size)}
+    """
+    return list(_table(project, query)["text"].to_pylist())
+
+
+def _table(project: Project, query: str, **tables: pa.Table) -> pa.Table:
+    with open_database(project) as database:
+        for name, table in tables.items():
+            database.register(name, table)
+        return database.sql(query).to_arrow_table()

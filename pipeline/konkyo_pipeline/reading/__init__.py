@@ -1,0 +1,42 @@
+"""From review files to reviews, and from reviews to normalised sentences."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from konkyo_corpus.project import Project
+from konkyo_pipeline.reading.batches import split_reviews
+from konkyo_pipeline.reading.columns import Layout
+from konkyo_pipeline.reading.files import Reader, review_files, spell_notes
+from konkyo_pipeline.reading.sentences import split_sentences
+
+__all__ = ["Layout", "Review", "read_reviews", "split_sentences"]
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    id: str | None
+    group: str | None
+    sentences: list[str]
+
+
+def read_reviews(
+    project: Project, paths: Iterable[Path], layout: Layout | None = None
+) -> Iterator[Review]:
+    """Stream the reviews of files and folders, in order.
+
+    A file given twice is read once. A review that two different files share comes twice, with
+    the same id and sentences.
+    """
+    files, notes = review_files(project, paths)
+    reader = Reader(files, layout or Layout())
+    for batch in reader.batches():
+        reviews = split_reviews(batch)
+        columns = (reviews[name].to_pylist() for name in ("id", "group", "sentences"))
+        for review_id, group, sentences in zip(*columns, strict=True):
+            yield Review(review_id, group, [sentence.decode() for sentence in sentences])
+    for note in notes + spell_notes(reader.notes, files):
+        logger.info("%s", note)

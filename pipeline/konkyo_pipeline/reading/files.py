@@ -1,0 +1,178 @@
+"""Streams review files as batches of rows."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.project import Project
+from konkyo_corpus.tables import Table, input_files, open_table
+from konkyo_corpus.tables.source import STANDARD_INPUT
+from konkyo_corpus.tables.table import as_text
+from konkyo_pipeline.reading.columns import Columns, Layout, find_columns
+
+Note = tuple[int, str]
+"""A file's place in the input, and what follows its path. A renamed file is not read again."""
+
+MAX_REVIEW_LENGTH = 100_000
+
+_CHARACTERS_IN_A_BATCH = 2_500_000
+_ROWS_IN_A_BATCH = 100_000
+_JAPANESE = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]|^[一-鿿]{1,4}\\W*$")
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+_BATCH = pa.schema(
+    {"number": pa.int64(), "id": pa.string(), "group": pa.string(), "text": pa.string()}
+)
+
+
+@dataclass(frozen=True)
+class ReviewFile:
+    path: Path
+    digest: str
+    """Of the content. A pipe cannot be read twice, so it is taken to be new each time."""
+    size: int
+
+
+def review_files(project: Project, paths: Iterable[Path]) -> tuple[list[ReviewFile], list[str]]:
+    """The distinct files that `paths` mean, and a note on each that repeats another.
+
+    A folder that holds the project gives none of the project's own output.
+    """
+    own = (project.work, project.models, project.pairs, project.knowledge)
+    files: dict[str, ReviewFile] = {}
+    notes = []
+    for file in map(_identify, input_files(paths, skip=own)):
+        if (first := files.setdefault(file.digest, file)) is not file:
+            notes.append(f"{file.path} is a duplicate of {first.path}, and counts once.")
+    if not files:
+        raise KonkyoError("No review file was given. Name a file or a folder.")
+    return list(files.values()), notes
+
+
+def _identify(path: Path) -> ReviewFile:
+    if path == STANDARD_INPUT or not path.is_file():
+        return ReviewFile(path, secrets.token_hex(), 0)
+    with path.open("rb") as file:
+        return ReviewFile(path, hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+
+
+def spell_notes(notes: Iterable[Note], files: list[ReviewFile]) -> list[str]:
+    return [f"{files[index].path}{text}" for index, text in notes]
+
+
+@dataclass
+class Reader:
+    files: list[ReviewFile]
+    layout: Layout
+    advance: Callable[[float], None] = lambda amount: None
+    """Called with each number of bytes read."""
+    notes: list[Note] = field(default_factory=list)
+    """What the user should know of the files read so far."""
+    _index: int = 0
+
+    def batches(self) -> Iterator[pa.Table]:
+        """Tables of `number`, `id`, `group` and raw `text`, cut at the same rows on every run."""
+        rows: list[tuple[Any, Any, str]] = []
+        size = done = 0
+        has_japanese = False
+        for index, file in enumerate(self.files):
+            self._index = index
+            with open_table(file.path, self.layout.header_names, self.layout.encoding) as opened:
+                table, columns = find_columns(opened, self.layout)
+                position, japanese, row = 0, None, None
+                for row in self._reviews(table, columns) if columns else ():
+                    rows.append(row)
+                    japanese = japanese or _JAPANESE.search(row[2])
+                    size += len(row[2])
+                    if size > _CHARACTERS_IN_A_BATCH or len(rows) == _ROWS_IN_A_BATCH:
+                        yield _batch(rows, done)
+                        rows, size, done = [], 0, done + len(rows)
+                        before, position = position, table.bytes_read()
+                        self.advance(position - before)
+            self.advance(max(0, file.size - position))
+            if japanese:
+                has_japanese = True
+            else:
+                self._note(_no_japanese(row[2] if row else None))
+        if not has_japanese:
+            raise KonkyoError("\n".join(spell_notes(self.notes, self.files)))
+        if rows:
+            yield _batch(rows, done)
+
+    def _note(self, text: str) -> None:
+        self.notes.append((self._index, text))
+
+    def _reviews(self, table: Table, columns: Columns) -> Iterator[tuple[Any, Any, str]]:
+        """Each review's id, group and text."""
+        first, *others = columns.texts
+        id_at, group_at = columns.id, columns.group
+        width = 1 + max(*columns.texts, id_at or 0, group_at or 0)
+        all_text = table.format in ("delimited", "text")
+        empty: list[int] = []
+        for line, cells in table.rows:
+            if len(cells) < width:
+                if all_text and len(cells) <= min(columns.texts):
+                    raise table.fault(
+                        line,
+                        f"the row ends before the review, which is in column {first + 1}. "
+                        "Mend or remove it; a cell with a line break needs quotes round it.",
+                    )
+                cells = cells + [""] * (width - len(cells))
+            if not all_text:
+                cells = self._as_texts(table, line, cells, columns)
+            text = cells[first]
+            for column in others:
+                text += "\n\n" + cells[column]
+            if len(text) > MAX_REVIEW_LENGTH:
+                raise table.fault(
+                    line,
+                    f"the review has {len(text):,} characters, and the limit is "
+                    f"{MAX_REVIEW_LENGTH:,}. Put each review on a line of its own.",
+                )
+            if text and not text.isspace():
+                yield (
+                    None if id_at is None else cells[id_at],
+                    None if group_at is None else cells[group_at],
+                    text,
+                )
+            else:
+                empty = [empty[0], empty[1] + 1] if empty else [line, 1]
+        if empty:
+            self._note(f": rows with no review text: {empty[1]:,}, first at line {empty[0]}.")
+
+    def _as_texts(self, table: Table, line: int, cells: list[Any], columns: Columns) -> list[Any]:
+        """Turn the cells that are needed into text, in a format that has other values too."""
+        for column in {*columns.texts, columns.id, columns.group}:
+            if column is None:
+                continue
+            cell = cells[column]
+            if column in columns.texts and isinstance(cell, dict | list):
+                # Google's Places API wraps the text with its language.
+                cell = cell.get("text") if isinstance(cell, dict) else None
+                if not isinstance(cell, str):
+                    found = as_text(cells[column])[:40]
+                    raise table.fault(line, f"the review is {found}, not text. Make it a string.")
+            cells[column], halves = _HALF_A_CHARACTER.subn("", as_text(cell))
+            if halves:
+                self._note(f", line {line}: left out half a character (a lone surrogate).")
+        return cells
+
+
+def _batch(rows: list[tuple[Any, Any, str]], start: int) -> pa.Table:
+    numbers = range(start, start + len(rows))
+    return pa.table([numbers, *zip(*rows, strict=True)], schema=_BATCH)
+
+
+def _no_japanese(example: str | None) -> str:
+    if example is None:
+        return " holds no reviews, in Japanese or otherwise."
+    return (
+        f" has no Japanese in it: its last review reads {example[:40]!r}. "
+        "If that is garbled, give --encoding; if it is not a review, give --column."
+    )

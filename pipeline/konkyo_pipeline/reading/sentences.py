@@ -1,0 +1,102 @@
+"""Splitting a review into normalised sentences."""
+
+import re
+
+from konkyo_corpus.text import fold
+
+# The patterns apply to folded text, in which ！, （ and ． are ASCII and … is three dots.
+_BRACKETS = ("「」", "『』", "()", "【】", "[]", "“”", "〈〉", "《》", '""')
+_CLOSERS = "」』)】\\]”’〉》"
+_KANA = "ぁ-ゖァ-ヺー"
+_WORD = _KANA + "一-鿿々"
+_SYMBOLS = "♪-♬☆★♡♥☀-☄☔☕☘-♙♠-➿⤴⤵⬆⬇⭐⭕\U0001f000-\U0001faff"
+_EYES = "\\^_*;><°゚∀▽∇ω≧≦Дд□◇◡‿`\u0300-\u036f"
+
+_URL = r"://[!#-&*-;=?-Z_a-z~]*[\w/=&%#-](?<![^!-~])"
+# The bound keeps time linear, and keeps a stray bracket from swallowing a whole review.
+_BRACKETED = "|".join(
+    f"{re.escape(left)}[^{re.escape(left + right)}\n]{{0,120}}+{re.escape(right)}"
+    for left, right in _BRACKETS
+)
+_FACE = (
+    rf"(?:[\\ヽヾ٩]|m(?=\(_))?\((?=[^()\n]{{0,12}}(?:[{_EYES}]|・[^()\n]?・|To?T\)))"
+    rf"(?:(?![0-9]|[A-Za-z]{{3}})[^(){_WORD}\n]|[ーノ艸人へ]){{2,14}}+\)"
+    rf"(?:[/ノ゙゚۶]|[vbm](?![A-Za-z]))*+"
+    r"|\^[_\-o.ー]?\^[;/v]*+"
+)
+_ASIDE = r"\((?:笑|苦笑|爆笑|爆|泣|涙|汗|嬉|喜|怒|驚)\)"
+_LAUGH = r"(?<=[ぁ-ん。!?])w++(?![A-Za-z\-])"
+_ORNAMENT = f"[{_SYMBOLS}][\ufe0e\ufe0f\u200d]*+|{_ASIDE}|{_FACE}|{_LAUGH}"
+_STOP = rf"。|(?<=[{_WORD}{_CLOSERS}])\.(?!\.)|(?<=[a-z]{{3}})\.(?= )"
+_POLITE = "(?:(?<=です|ます)|(?<=でした|ました|ません))"
+# What may trail the end of a sentence and still belong to it.
+_TAIL = rf"(?:[。!?.~{_CLOSERS}]| *+(?:{_ORNAMENT}))*+"
+
+_TOKEN = re.compile(
+    # Naming the first characters lets the search skip ordinary text several times faster.
+    rf"(?=[。!?. :w\\ヽヾ٩m^「『(【\[“〈《\"{_SYMBOLS}])(?:{_URL}"
+    rf"|(?P<stop>(?:{_STOP}){_TAIL})"
+    rf"|(?P<mark>[!?]{_TAIL})"
+    rf"|(?P<ornament>(?:{_ORNAMENT}|{_POLITE}(?:\.\.| )){_TAIL})"
+    rf"|(?P<bracketed>{_BRACKETED}))"
+)
+_FINAL = re.compile("[。!?]")
+_TRAILING = re.compile(_TAIL)
+# A particle or copula, which carries the sentence on, unless it only begins another word.
+_CARRIES_ON = re.compile(
+    r" *+(?:[、,]|を|が(?!っ|んば|ら)|に(?!ぎ|お)|の(?!んび|ど)|へ(?!や)|は(?!じめ|っき)"
+    r"|と(?!ても|っても|にかく|くに|ころ|もかく|りあえず|りわけ|なり)|も(?!う|ちろん|っと|し|のす|とも)"
+    r"|で(?!も|き|すが|すの|すから)|って|っぽ|や(?!は|っ|や|さ|す)|から|まで|など|なんて|くらい|ぐらい"
+    r"|ほど|だ(?:[。!とし]|った|け(?!ど))|みたい|な(?:感じ|の(?!に|で)))"
+)
+_UNFINISHED = tuple("がをにのはもへ、,")
+_HAS_WORDS = re.compile(f"[{_WORD}A-Za-z]")
+_BREAK = re.compile(r"\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]|<[bB][rR] ?/?>")
+_WRAPPED = re.compile(r"、 *\n *(?=\S)")
+
+
+def split_sentences(review: str) -> list[str]:
+    """Split a review into sentences, each in the normal form of `konkyo_corpus.text`.
+
+    A sentence ends at a line break, a full stop, ! or ?, or an ornament such as ♪, an emoji,
+    (笑) or a face mark, and keeps whatever of these trails it. It does not end inside brackets
+    or a URL, or where a particle carries it on.
+
+    >>> split_sentences("眺めが最高！！「また来たい。」と思いました♪駅から1.5キロ")
+    ['眺めが最高!!', '「また来たい。」と思いました♪', '駅から1.5キロ']
+    """
+    text = _WRAPPED.sub("、", _BREAK.sub("\n", fold(review)))
+    sentences = []
+    for line in text.split("\n"):
+        line = " ".join(line.split())
+        start = 0
+        for token in _TOKEN.finditer(line):
+            if token.start() >= start and (end := _sentence_end(line, start, token)):
+                sentences.append(line[start:end].strip())
+                start = end
+        if start < len(line):
+            sentences.append(line[start:].strip())
+    return sentences
+
+
+def _sentence_end(line: str, start: int, token: re.Match[str]) -> int | None:
+    """Where the sentence that began at `start` ends, if `token` ends it."""
+    kind, (left, end) = token.lastgroup, token.span()
+    if kind == "stop":
+        return end
+    if kind is None or _CARRIES_ON.match(line, end):
+        return None
+    if kind == "bracketed":
+        if line[end - 2] not in "。!?" or (line[left] in "([" and left > start + 1):
+            return None
+        return _TRAILING.match(line, end).end()  # type: ignore[union-attr]
+    if kind == "mark" or _FINAL.search(token[0]):
+        return end
+    # An ornament may also be a bullet, or stand for a word: ★5つ, 窓の外に🗻見えました.
+    follows_words = _HAS_WORDS.search(line, max(start, left - 20), left)
+    is_rating = (
+        line[end - 1] in "☆★⭐" and line[end : end + 1].isdigit() and line[left - 1] not in "すた"
+    )
+    return (
+        end if follows_words and not is_rating and not line.endswith(_UNFINISHED, 0, left) else None
+    )

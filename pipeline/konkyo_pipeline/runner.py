@@ -1,0 +1,166 @@
+"""Runs a stage's shards here, in a pool of processes, or on Dask. Stages cannot tell which."""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.errors import KonkyoError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+logger = logging.getLogger(__name__)
+
+# With fewer shards than this, starting processes takes longer than it saves.
+_SHARDS_WORTH_A_POOL = 4
+_SECONDS_TO_CONNECT = 10
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A piece of a stage's work: `work(rows)` belongs in the Parquet file `path`."""
+
+    path: Path
+    work: Callable[[pa.Table], pa.Table]
+    rows: pa.Table
+
+    def write(self) -> None:
+        if not self.path.parent.is_dir():
+            raise KonkyoError(
+                f"A worker cannot see {self.path.parent}. "
+                "Mount the project folder at the same path on every machine."
+            )
+        result = self.work(self.rows)
+        with atomic_file(self.path) as draft, draft.open("wb") as file:
+            # Compressing would take a sixth of the time of reading and counting.
+            pq.write_table(
+                result, file, compression="none", use_dictionary=False, write_statistics=False
+            )
+
+
+@dataclass(frozen=True)
+class Runner:
+    jobs: int
+    cluster: "Client | None" = None
+
+    def run(self, shards: Iterable[Shard], advance: Callable[[float], None]) -> None:
+        """Write every shard, in any order, calling `advance` with each one's number of rows.
+
+        Only a few are drawn from `shards` ahead of the workers, so memory stays bounded.
+        """
+        shards = iter(shards)
+        first = list(islice(shards, _SHARDS_WORTH_A_POOL))
+        few = len(first) < _SHARDS_WORTH_A_POOL
+        shards = chain(iter(first), shards)
+        del first
+        if self.cluster:
+            _run_on_cluster(self.cluster, shards, advance)
+        elif few or self.jobs == 1:
+            for shard in shards:
+                shard.write()
+                advance(len(shard.rows))
+        else:
+            _run_in_pool(self.jobs, shards, advance)
+
+
+@contextmanager
+def open_runner(jobs: int, scheduler: str | None = None) -> Iterator[Runner]:
+    """A runner with `jobs` local processes, or on the Dask scheduler at that address."""
+    if scheduler is None:
+        yield Runner(jobs)
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise KonkyoError("--scheduler needs Dask: pip install 'konkyo[cluster]'.") from None
+    try:
+        client = Client(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise KonkyoError(
+            f"No Dask scheduler answers at {scheduler} ({error}). "
+            "Start one with `dask scheduler`, and give the address that it prints."
+        ) from None
+    with client:
+        if not client.nthreads():
+            logger.info("Waiting for a worker. Start one with `dask worker %s`.", scheduler)
+            client.wait_for_workers(1)
+        yield Runner(jobs, client)
+
+
+def _run_on_cluster(
+    client: "Client", shards: Iterator[Shard], advance: Callable[[float], None]
+) -> None:
+    from concurrent.futures import CancelledError
+
+    from distributed import KilledWorker
+
+    try:
+        _feed(client.get_executor(pure=False), sum(client.nthreads().values()), shards, advance)
+    except (KilledWorker, CancelledError) as error:
+        raise KonkyoError(
+            f"The Dask cluster gave up on a shard ({error or 'the scheduler has gone'}). "
+            "See its logs, then run the same command again to resume."
+        ) from None
+
+
+def _run_in_pool(jobs: int, shards: Iterator[Shard], advance: Callable[[float], None]) -> None:
+    # Unlike multiprocessing, loky does not run the caller's script again in each worker.
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(
+        jobs, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
+    try:
+        _feed(pool, jobs, shards, advance)
+    except BaseException as error:
+        pool.shutdown(kill_workers=True)
+        if isinstance(error, BrokenExecutor):
+            raise KonkyoError(
+                "A worker process died, perhaps for lack of memory. "
+                f"Run the command again to resume, with --jobs below {jobs}."
+            ) from None
+        raise
+    pool.shutdown()
+
+
+def _feed(
+    executor: Executor, workers: int, shards: Iterator[Shard], advance: Callable[[float], None]
+) -> None:
+    running: dict[Future[None], int] = {}
+
+    def wait_until(at_most: int) -> None:
+        while len(running) > at_most:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                future.result()
+                advance(running.pop(future))
+
+    for shard in shards:
+        running[executor.submit(Shard.write, shard)] = len(shard.rows)
+        wait_until(2 * workers)
+    wait_until(0)
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and exit if it is killed rather than linger as an orphan."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
