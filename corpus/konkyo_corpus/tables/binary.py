@@ -1,16 +1,23 @@
 """Excel workbooks and Parquet."""
 
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Set
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.tables.table import HEADER_SEARCH_ROWS, Row, Table, as_text, header_rank
 
-MAX_WORKBOOK_BYTES = 1_000_000_000
+MAX_WORKBOOK_BYTES = 500_000_000
 """Unzipped. A workbook is held in memory whole."""
+MAX_SHEET_CELLS = 50_000_000
+"""From A1 to the last cell used, the empty ones included."""
+
+_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 
 
 def read_workbook(path: Path, stream: IO[bytes], names: Set[str]) -> Table:
@@ -31,11 +38,7 @@ def _sheets(path: Path, stream: IO[bytes]) -> Iterator[tuple[str, list[Row]]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(stream).infolist()) > MAX_WORKBOOK_BYTES:
-            raise KonkyoError(
-                f"{path} unzips to over {MAX_WORKBOOK_BYTES:,} bytes. "
-                "Save it as CSV, which has no limit."
-            )
+        _check_size(path, zipfile.ZipFile(stream))
         stream.seek(0)
         workbook = CalamineWorkbook.from_filelike(stream)
         for sheet in workbook.sheets_metadata:
@@ -43,10 +46,29 @@ def _sheets(path: Path, stream: IO[bytes]) -> Iterator[tuple[str, list[Row]]]:
                 grid = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
                 rows = enumerate(grid, 1)
                 yield sheet.name, [row for row in rows if "".join(map(as_text, row[1])).strip()]
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise KonkyoError(
             f"{path} is a zip file but no readable workbook ({error}). Unzip it or save it again."
         ) from None
+
+
+def _check_size(path: Path, archive: zipfile.ZipFile) -> None:
+    advice = "Save it as CSV, which has no limit."
+    if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
+        raise KonkyoError(f"{path} unzips to over {MAX_WORKBOOK_BYTES:,} bytes. {advice}")
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as sheet:
+                last = _LAST_CELL.search(sheet.read(4096))
+            if last and _column_number(last[1]) * int(last[2]) > MAX_SHEET_CELLS:
+                raise KonkyoError(
+                    f"{path} has a sheet that reaches to {(last[1] + last[2]).decode()}, over "
+                    f"{MAX_SHEET_CELLS:,} cells. Delete the stray rows and columns. Or: {advice}"
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum(26**place * (letter - 64) for place, letter in enumerate(reversed(letters)))
 
 
 def _split_header(rows: list[Row], names: Set[str]) -> tuple[list[str], list[Row]]:
@@ -59,21 +81,28 @@ def _split_header(rows: list[Row], names: Set[str]) -> tuple[list[str], list[Row
 
 
 def read_parquet(path: Path, stream: IO[bytes]) -> Table:
-    from pyarrow import ArrowException, parquet
+    from pyarrow import ArrowException, parquet, string, types
 
     def damaged(error: Exception) -> KonkyoError:
         return KonkyoError(f"{path} is a damaged Parquet file ({error}). Copy it again.")
 
+    def values(column: Any) -> Any:
+        # Hive and Impala write text as bytes, and Python has no type for nanoseconds.
+        if types.is_temporal(column.type) or types.is_binary(column.type):
+            with suppress(ArrowException):
+                column = column.cast(string())
+        return column.to_pylist()
+
     def cells() -> Iterator[list[object]]:
         try:
             for batch in file.iter_batches(batch_size=10_000):
-                columns = (column.to_pylist() for column in batch.columns)
+                columns = map(values, batch.columns)
                 yield from map(list, zip(*columns, strict=True))
-        except ArrowException as error:
+        except (ArrowException, OSError) as error:
             raise damaged(error) from None
 
     try:
         file = parquet.ParquetFile(stream)
-    except ArrowException as error:
+    except (ArrowException, OSError) as error:
         raise damaged(error) from None
     return Table(path, "parquet", file.schema_arrow.names, enumerate(cells(), 1))

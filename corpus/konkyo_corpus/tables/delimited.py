@@ -7,7 +7,7 @@ a cell only if the cell closes properly; otherwise it is a character like any ot
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Set
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from statistics import mode
 
@@ -33,7 +33,7 @@ def read_delimited(
         if len(columns) == 1:
             separator = _ONE_COLUMN
         body = split_rows(chain(head, lines), separator, len(columns))
-        return Table(path, "delimited", columns, _below_header(path, body, number, len(columns)))
+        return Table(path, "delimited", columns, _below_header(path, body, number, columns))
 
     filled = [line for _, line in head if line.strip()]
     lines = chain(head, lines)
@@ -43,8 +43,10 @@ def read_delimited(
     is_csv = ".csv" in map(str.lower, path.suffixes)
     for separator in _SEPARATORS if is_csv else "\t":
         widths = [len(cells) for _, cells in split_rows(head, separator, 1)]
-        if widths and (width := mode(widths)) > 1:
-            return Table(path, "delimited", [], split_rows(lines, separator, width))
+        # From the end, so that a tie goes to the rows and not to a title.
+        if widths and (width := mode(reversed(widths))) > 1:
+            body = split_rows(lines, separator, width)
+            return Table(path, "delimited", [], _below_header(path, body, 0, [""] * width))
     if is_csv:
         return Table(path, "text", [], split_rows(lines, _ONE_COLUMN, 1))
     return Table(path, "text", [], ((number, [line]) for number, line in lines if line.strip()))
@@ -61,17 +63,20 @@ def _find_header(head: list[Line], names: Set[str]) -> tuple[int, str, list[str]
     return best
 
 
-def _below_header(path: Path, rows: Iterator[Row], header: int, width: int) -> Iterator[Row]:
-    for row in rows:
+def _below_header(
+    path: Path, rows: Iterator[Row], header: int, columns: list[str]
+) -> Iterator[Row]:
+    width, last = len(columns), columns[-1]
+    for row in dropwhile(lambda row: row[0] <= header, rows):
         number, cells = row
-        if number <= header:
-            continue
         if len(cells) > width and "".join(cells[width:]).strip():
             raise KonkyoError(
-                f"{path}, line {number} has {len(cells)} cells, but the header has {width}. "
+                f"{path}, line {number} has {len(cells)} cells, where {width} were expected. "
                 "Put quotes round a cell that holds the separator."
             )
-        yield row
+        # Files joined by `cat` repeat the header.
+        if cells[-1] != last or not header or [cell.strip('\ufeff" ') for cell in cells] != columns:
+            yield row
 
 
 def split_rows(lines: Iterable[Line], separator: str, width: int) -> Iterator[Row]:
@@ -82,7 +87,7 @@ def split_rows(lines: Iterable[Line], separator: str, width: int) -> Iterator[Ro
     def take() -> Line | None:
         return put_back.popleft() if put_back else next(source, None)
 
-    while first := take():
+    while first := put_back.popleft() if put_back else next(source, None):
         number, line = first
         if '"' in line:
             taken: list[Line] = []
@@ -92,7 +97,7 @@ def split_rows(lines: Iterable[Line], separator: str, width: int) -> Iterator[Ro
             put_back.extendleft(reversed(taken[used:]))
         else:
             cells = line.split(separator)
-        if any(map(str.strip, cells)):
+        if cells[0].strip() or any(map(str.strip, cells)):
             yield number, cells
 
 

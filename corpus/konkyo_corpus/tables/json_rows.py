@@ -77,17 +77,16 @@ def _parse(path: Path, start: int, text: str) -> Any:
 
 def _as_rows(path: Path, objects: Iterable[tuple[int, Any]], columns: list[str]) -> Iterator[Row]:
     places: dict[str, int] = {}
+    folded: dict[str, int] = {}
     for number, value in objects:
         if not isinstance(value, dict):
             raise KonkyoError(f"{path}, line {number}: expected a JSON object, got {value!r:.40}.")
         for key in value:
             if key not in places:
                 # Keys that differ only in case or width are one column.
-                folded = list(map(fold_name, columns))
-                if fold_name(key) not in folded:
-                    folded.append(fold_name(key))
+                places[key] = folded.setdefault(fold_name(key), len(columns))
+                if places[key] == len(columns):
                     columns.append(key)
-                places[key] = folded.index(fold_name(key))
         cells = [None] * len(columns)
         for key, item in value.items():
             cells[places[key]] = item

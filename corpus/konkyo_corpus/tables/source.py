@@ -3,12 +3,14 @@
 import codecs
 import gzip
 import io
+import re
 import shutil
 import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
@@ -17,10 +19,12 @@ from charset_normalizer import from_bytes
 from konkyo_corpus.errors import KonkyoError
 
 STANDARD_INPUT = Path("-")
-MAX_LINE_LENGTH = 256_000_000
+MAX_LINE_LENGTH = 128_000_000
 
-_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp"]
-_SAMPLE_BYTES = 1 << 18
+_BYTE_ENCODINGS = ["utf_8", "cp932", "euc_jp"]
+_ENCODINGS = [*_BYTE_ENCODINGS, "utf_16"]
+_HIRAGANA = re.compile("[ぁ-ん]")
+_BLOCK_BYTES = 1 << 18
 _UTF16_NEWLINES = {codecs.BOM_UTF16_LE: b"\n\0", codecs.BOM_UTF16_BE: b"\0\n"}
 
 
@@ -54,20 +58,59 @@ def numbered_lines(
     stream: IO[bytes], path: Path, encoding: str | None = None
 ) -> Iterator[tuple[int, str]]:
     """Decode strictly, yielding each line with its number and without its line end."""
-    encoding = _codec(encoding or _encoding_of(peek(stream, _SAMPLE_BYTES)))
-    text = io.TextIOWrapper(stream, encoding=encoding)
-    number = 0
-    try:
-        while line := text.readline(MAX_LINE_LENGTH):
-            number += 1
-            if len(line) == MAX_LINE_LENGTH:
-                raise KonkyoError(
-                    f"{path}, line {number} has over {MAX_LINE_LENGTH:,} characters. "
-                    "Save the file with one row a line."
-                )
-            yield number, line.removesuffix("\n")
-    except UnicodeError as error:
-        raise _broken_byte(path, number, encoding, error) from None
+    return enumerate(chain.from_iterable(_blocks_of_lines(stream, path, encoding)), 1)
+
+
+def _blocks_of_lines(stream: IO[bytes], path: Path, encoding: str | None) -> Iterator[list[str]]:
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    unfinished: list[str] = []
+    lines_read = length = 0
+    for text, fault in _decoded(stream, encoding):
+        *lines, rest = newlines.decode(text, final=not text or bool(fault)).split("\n")
+        if lines:
+            lines[0] = "".join([*unfinished, lines[0]])
+            unfinished, length = [], 0
+        unfinished.append(rest)
+        length, lines_read = length + len(rest), lines_read + len(lines)
+        if length > MAX_LINE_LENGTH:
+            fault = f"it has over {MAX_LINE_LENGTH:,} characters. Save the file with a row a line."
+        if fault:
+            raise KonkyoError(f"{path}, line {lines_read + 1}: {fault}")
+        yield lines
+    if length:
+        yield ["".join(unfinished)]
+
+
+def _decoded(stream: IO[bytes], encoding: str | None) -> Iterator[tuple[str, str | None]]:
+    """Blocks of text. The last is empty, or ends at a broken byte and says what is wrong."""
+    block = stream.read(_BLOCK_BYTES)
+    # ASCII says nothing of the encoding, which is chosen at the first block that does.
+    while not encoding and block and block.isascii():
+        yield block.decode(), None
+        block = stream.read(_BLOCK_BYTES)
+    codec = _codec(encoding or _encoding_of(block))
+    decoder = codecs.getincrementaldecoder(codec)()
+    while True:
+        state = decoder.getstate()
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeDecodeError as error:
+            decoder.setstate(state)
+            good = max(0, len(block) - len(error.object) + error.start)
+            yield (
+                decoder.decode(block[:good]),
+                _broken(f"byte 0x{error.object[error.start]:02X}", codec),
+            )
+            return
+        except UnicodeError:
+            yield "", _broken("the text", codec)
+            return
+        if text:
+            yield text, None
+        if not block:
+            yield "", None
+            return
+        block = stream.read(_BLOCK_BYTES)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -77,16 +120,24 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 
 def _encoding_of(head: bytes) -> str:
-    if len(head) == _SAMPLE_BYTES:
+    if len(head) == _BLOCK_BYTES:
         newline = _UTF16_NEWLINES.get(head[:2], b"\n" if b"\n" in head else b"\r")
-        head = head.rpartition(newline)[0]
+        head = head.rpartition(newline)[0] or head
     match = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    return match.encoding if match else "utf_8"
+    if match and match.encoding == "utf_8":
+        return match.encoding
+    # A broken byte must be blamed on its own line, and not turn the whole file into another
+    # encoding's garbage. Only the right encoding finds hiragana.
+    found = {name: len(_HIRAGANA.findall(head.decode(name, "ignore"))) for name in _BYTE_ENCODINGS}
+    if match and (match.encoding == "utf_16" or found[match.encoding] >= found["utf_8"]):
+        return match.encoding
+    return "utf_16" if head[:2] in _UTF16_NEWLINES else max(found, key=found.__getitem__)
 
 
 def _codec(encoding: str) -> str:
     try:
-        name = codecs.lookup(encoding).name
+        name = codecs.lookup(encoding.lower().replace("windows-31j", "cp932")).name
+        "".encode(name)  # Refuses codecs that are not for text, such as zip.
     except LookupError:
         raise KonkyoError(
             f"There is no encoding {encoding!r}. Use utf-8, utf-16, cp932 or euc-jp."
@@ -95,13 +146,8 @@ def _codec(encoding: str) -> str:
     return {"utf-8": "utf-8-sig", "shift_jis": "cp932"}.get(name, name)
 
 
-def _broken_byte(path: Path, lines_read: int, encoding: str, error: UnicodeError) -> KonkyoError:
-    line, what = lines_read + 1, "the text"
-    if isinstance(error, UnicodeDecodeError):
-        before = error.object[: error.start].decode(error.encoding, "ignore")
-        line += before.count("\n") or before.count("\r")
-        what = f"byte 0x{error.object[error.start]:02X}"
-    return KonkyoError(
-        f"{path}, line {line}: {what} is not valid {encoding.removesuffix('-sig').upper()}. "
+def _broken(what: str, codec: str) -> str:
+    return (
+        f"{what} is not valid {codec.removesuffix('-sig').upper()}. "
         "Mend that line, or save the file again as UTF-8."
     )

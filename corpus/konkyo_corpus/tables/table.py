@@ -1,6 +1,7 @@
 """The one shape that every format is read into, and how its header is told from a title."""
 
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,8 +54,8 @@ def as_text(value: Any) -> str:
         return value
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+    if isinstance(value, float) and (value.is_integer() or math.isnan(value)):
+        return "" if math.isnan(value) else str(int(value))
     return "" if value is None else str(value)
 
 

@@ -14,7 +14,7 @@ from konkyo_pipeline.reading.columns import Layout
 from konkyo_pipeline.reading.files import Note, Reader, ReviewFile
 from konkyo_pipeline.runner import Runner, Shard
 
-_VERSION = 1
+_VERSION = 2
 """Raise it with any change to how files are read, normalised, split or cut into shards."""
 
 
@@ -127,7 +127,8 @@ def _count_repeats(counts: Counts, database: Database) -> int:
     """Count by text, so exactly, what shares a hash; return how many occurrences are repeats."""
     query = f"""
         SELECT decode(sentence) AS text, count(*) AS count FROM {counts.occurrences}
-        WHERE hash(sentence) IN (SELECT hash FROM shared_hashes) GROUP BY sentence HAVING count(*) > 1
+        WHERE hash(sentence) IN (SELECT hash FROM shared_hashes)
+        GROUP BY sentence HAVING count(*) > 1
     """
     with atomic_file(counts.folder / "repeated.parquet") as draft:
         save(database, query, draft)

@@ -5,9 +5,11 @@ import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from konkyo_corpus.errors import KonkyoError
@@ -20,10 +22,13 @@ from konkyo_pipeline.reading.columns import Columns, Layout, find_columns
 Note = tuple[int, str]
 """A file's place in the input, and what follows its path. A renamed file is not read again."""
 
+_Review = tuple[str | None, str | None, str]
+"""Id, group and text."""
+
 MAX_REVIEW_LENGTH = 100_000
 
-_CHARACTERS_IN_A_BATCH = 2_500_000
-_ROWS_IN_A_BATCH = 100_000
+_CHARACTERS_IN_A_BATCH = 3_000_000
+_MOST_REVIEWS_BEFORE_JAPANESE = 200_000
 _JAPANESE = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]|^[一-鿿]{1,4}\\W*$")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _BATCH = pa.schema(
@@ -78,38 +83,51 @@ class Reader:
 
     def batches(self) -> Iterator[pa.Table]:
         """Tables of `number`, `id`, `group` and raw `text`, cut at the same rows on every run."""
-        rows: list[tuple[Any, Any, str]] = []
+        rows: list[_Review] = []
         size = done = 0
-        has_japanese = False
         for index, file in enumerate(self.files):
-            self._index = index
-            with open_table(file.path, self.layout.header_names, self.layout.encoding) as opened:
-                table, columns = find_columns(opened, self.layout)
-                position, japanese, row = 0, None, None
-                for row in self._reviews(table, columns) if columns else ():
+            self._index, position = index, 0
+            with open_table(file.path, self.layout.header_names, self.layout.encoding) as table:
+                for row in self._japanese_reviews(table):
                     rows.append(row)
-                    japanese = japanese or _JAPANESE.search(row[2])
-                    size += len(row[2])
-                    if size > _CHARACTERS_IN_A_BATCH or len(rows) == _ROWS_IN_A_BATCH:
+                    # The constant bounds the rows in a batch of very short reviews.
+                    size += len(row[2]) + 20
+                    if size > _CHARACTERS_IN_A_BATCH:
                         yield _batch(rows, done)
                         rows, size, done = [], 0, done + len(rows)
                         before, position = position, table.bytes_read()
                         self.advance(position - before)
             self.advance(max(0, file.size - position))
-            if japanese:
-                has_japanese = True
-            else:
-                self._note(_no_japanese(row[2] if row else None))
-        if not has_japanese:
-            raise KonkyoError("\n".join(spell_notes(self.notes, self.files)))
         if rows:
             yield _batch(rows, done)
+        elif not done:
+            raise KonkyoError("\n".join(spell_notes(self.notes, self.files)))
+
+    def _japanese_reviews(self, table: Table) -> Iterable[_Review]:
+        """All of a file's reviews, or none if it has no Japanese, as a licence in a folder."""
+        table, columns = find_columns(table, self.layout)
+        reviews = self._reviews(table, columns) if columns else iter(())
+        ahead = []
+        for review in islice(reviews, _MOST_REVIEWS_BEFORE_JAPANESE):
+            ahead.append(review)
+            if _JAPANESE.search(review[2]):
+                return chain(ahead, reviews)
+        if not ahead:
+            self._note(" is empty: it has no reviews, in Japanese or otherwise.")
+            return ()
+        advice = (
+            f"It begins {ahead[0][2].strip()[:30]!r}. "
+            "If that is garbled, give --encoding; if it is the wrong column, give --column."
+        )
+        if next(reviews, None):
+            raise KonkyoError(f"{table.path} has no Japanese in {len(ahead):,} reviews. {advice}")
+        self._note(f" has no Japanese in it, and is not used. {advice}")
+        return ()
 
     def _note(self, text: str) -> None:
         self.notes.append((self._index, text))
 
-    def _reviews(self, table: Table, columns: Columns) -> Iterator[tuple[Any, Any, str]]:
-        """Each review's id, group and text."""
+    def _reviews(self, table: Table, columns: Columns) -> Iterator[_Review]:
         first, *others = columns.texts
         id_at, group_at = columns.id, columns.group
         width = 1 + max(*columns.texts, id_at or 0, group_at or 0)
@@ -164,15 +182,6 @@ class Reader:
         return cells
 
 
-def _batch(rows: list[tuple[Any, Any, str]], start: int) -> pa.Table:
-    numbers = range(start, start + len(rows))
-    return pa.table([numbers, *zip(*rows, strict=True)], schema=_BATCH)
-
-
-def _no_japanese(example: str | None) -> str:
-    if example is None:
-        return " holds no reviews, in Japanese or otherwise."
-    return (
-        f" has no Japanese in it: its last review reads {example[:40]!r}. "
-        "If that is garbled, give --encoding; if it is not a review, give --column."
-    )
+def _batch(rows: list[_Review], start: int) -> pa.Table:
+    columns = ([row[place] for row in rows] for place in range(3))
+    return pa.table([np.arange(start, start + len(rows)), *columns], schema=_BATCH)

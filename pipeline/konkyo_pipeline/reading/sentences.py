@@ -6,7 +6,7 @@ from konkyo_corpus.text import fold
 
 # The patterns apply to folded text, in which ！, （ and ． are ASCII and … is three dots.
 _BRACKETS = ("「」", "『』", "()", "【】", "[]", "“”", "〈〉", "《》", '""')
-_CLOSERS = "」』)】\\]”’〉》"
+_CLOSERS = "]」』)】”’〉》"
 _KANA = "ぁ-ゖァ-ヺー"
 _WORD = _KANA + "一-鿿々"
 _SYMBOLS = "♪-♬☆★♡♥☀-☄☔☕☘-♙♠-➿⤴⤵⬆⬇⭐⭕\U0001f000-\U0001faff"
@@ -27,17 +27,17 @@ _FACE = (
 _ASIDE = r"\((?:笑|苦笑|爆笑|爆|泣|涙|汗|嬉|喜|怒|驚)\)"
 _LAUGH = r"(?<=[ぁ-ん。!?])w++(?![A-Za-z\-])"
 _ORNAMENT = f"[{_SYMBOLS}][\ufe0e\ufe0f\u200d]*+|{_ASIDE}|{_FACE}|{_LAUGH}"
-_STOP = rf"。|(?<=[{_WORD}{_CLOSERS}])\.(?!\.)|(?<=[a-z]{{3}})\.(?= )"
+_STOP = rf"。|(?<=[{_CLOSERS}{_WORD}])\.(?!\.)|(?<=[a-z]{{3}})\.(?= )"
 _POLITE = "(?:(?<=です|ます)|(?<=でした|ました|ません))"
 # What may trail the end of a sentence and still belong to it.
-_TAIL = rf"(?:[。!?.~{_CLOSERS}]| *+(?:{_ORNAMENT}))*+"
+_TAIL = rf"(?:[{_CLOSERS}。!?.~]| *+(?:{_ORNAMENT}))*+"
 
 _TOKEN = re.compile(
     # Naming the first characters lets the search skip ordinary text several times faster.
-    rf"(?=[。!?. :w\\ヽヾ٩m^「『(【\[“〈《\"{_SYMBOLS}])(?:{_URL}"
+    rf"(?=[。!?. ~:w\\ヽヾ٩m^「『(【\[“〈《\"{_SYMBOLS}])(?:{_URL}"
     rf"|(?P<stop>(?:{_STOP}){_TAIL})"
     rf"|(?P<mark>[!?]{_TAIL})"
-    rf"|(?P<ornament>(?:{_ORNAMENT}|{_POLITE}(?:\.\.| )){_TAIL})"
+    rf"|(?P<ornament>(?:{_ORNAMENT}|{_POLITE}(?:\.\.|[ ~])){_TAIL})"
     rf"|(?P<bracketed>{_BRACKETED}))"
 )
 _FINAL = re.compile("[。!?]")
@@ -46,9 +46,12 @@ _TRAILING = re.compile(_TAIL)
 _CARRIES_ON = re.compile(
     r" *+(?:[、,]|を|が(?!っ|んば|ら)|に(?!ぎ|お)|の(?!んび|ど)|へ(?!や)|は(?!じめ|っき)"
     r"|と(?!ても|っても|にかく|くに|ころ|もかく|りあえず|りわけ|なり)|も(?!う|ちろん|っと|し|のす|とも)"
-    r"|で(?!も|き|すが|すの|すから)|って|っぽ|や(?!は|っ|や|さ|す)|から|まで|など|なんて|くらい|ぐらい"
+    r"|で(?!も|き|すが|すの|すから)|って|っぽ|や(?!は|っ|や|さ|す)|かと|から|まで|など|なんて|くらい|ぐらい"
     r"|ほど|だ(?:[。!とし]|った|け(?!ど))|みたい|な(?:感じ|の(?!に|で)))"
 )
+# After です or ました the sentence is whole, and only a quotation or a conjunction goes on.
+_GOES_ON = re.compile(r" *+(?:[がし]?、|と(?:[^ぁ-ん]|い[うっ]|の|は)|って|の(?:[^ぁ-ん]|で))")
+_IS_POLITE = re.compile(_POLITE)
 _UNFINISHED = tuple("がをにのはもへ、,")
 _HAS_WORDS = re.compile(f"[{_WORD}A-Za-z]")
 _BREAK = re.compile(r"\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]|<[bB][rR] ?/?>")
@@ -82,15 +85,17 @@ def split_sentences(review: str) -> list[str]:
 def _sentence_end(line: str, start: int, token: re.Match[str]) -> int | None:
     """Where the sentence that began at `start` ends, if `token` ends it."""
     kind, (left, end) = token.lastgroup, token.span()
-    if kind == "stop":
+    if kind == "stop" and line[end - 1] not in _CLOSERS:
         return end
-    if kind is None or _CARRIES_ON.match(line, end):
+    carries_on = _GOES_ON if kind != "bracketed" and _IS_POLITE.match(line, left) else _CARRIES_ON
+    if kind is None or carries_on.match(line, end):
         return None
     if kind == "bracketed":
-        if line[end - 2] not in "。!?" or (line[left] in "([" and left > start + 1):
+        is_aside = line[left] in "([" and left > start + 1 and line[end : end + 1] != " "
+        if is_aside or line[end - 2] not in "。!?":
             return None
         return _TRAILING.match(line, end).end()  # type: ignore[union-attr]
-    if kind == "mark" or _FINAL.search(token[0]):
+    if kind != "ornament" or _FINAL.search(token[0]):
         return end
     # An ornament may also be a bullet, or stand for a word: ★5つ, 窓の外に🗻見えました.
     follows_words = _HAS_WORDS.search(line, max(start, left - 20), left)
