@@ -2,11 +2,13 @@
 
 import logging
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from konkyo.commands.pairing import Encoder, Hypotheses, PerPredicate, Sample, Seed, print_round
 from konkyo.terminal import AsJson, current_project, print_json, print_table
 
 if TYPE_CHECKING:
@@ -74,21 +76,65 @@ def filter_command(
     """Filter the reviews' sentences down to candidates."""
     from konkyo_pipeline.filters.funnel import filter_reviews
 
-    funnel = filter_reviews(current_project(context), reviews, **_filter_options(context))
+    funnel = filter_reviews(current_project(context), reviews, **_settings(context))
+    _report(funnel, as_json)
     if as_json:
         print_json(funnel.as_dict())
+
+
+@app.command()
+def run(
+    context: typer.Context,
+    reviews: Reviews,
+    columns: Columns = None,
+    group_column: GroupColumn = None,
+    id_column: IdColumn = None,
+    encoding: Encoding = None,
+    min_frequency: MinFrequency = None,
+    min_length: MinLength = None,
+    max_length: MaxLength = None,
+    max_predicates: MaxPredicates = None,
+    analyzer: Analyzer = None,
+    juman_command: JumanCommand = None,
+    knp_command: KnpCommand = None,
+    feature_threshold: Threshold = None,
+    positive_threshold: Threshold = None,
+    until: Until = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    hypotheses: Hypotheses = None,
+    per_predicate: PerPredicate = None,
+    sample: Sample = None,
+    seed: Seed = None,
+    encoder: Encoder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Filter the reviews, then write the first round's pairs."""
+    from konkyo_pipeline.first_round import filter_and_pair
+
+    project, report = current_project(context), partial(_report, as_json=as_json)
+    funnel, pairs = filter_and_pair(project, reviews, report, **_settings(context))
+    if as_json:
+        print_json(funnel.as_dict() | {"pairing": pairs.as_dict()})
+    else:
+        print()
+        print_round(pairs)
+
+
+def _settings(context: typer.Context) -> dict[str, Any]:
+    """The options that were given. Each is named after its key in `konkyo.toml`."""
+    options = (item for item in context.params.items() if item[0] not in ("reviews", "as_json"))
+    return {key: value for key, value in options if value != ()}
+
+
+def _report(funnel: "Funnel", as_json: bool) -> None:
+    if as_json:
+        for note in funnel.notes:
+            logger.warning("%s", note)
     else:
         print_funnel(funnel)
-    _warn(funnel, as_json)
-
-
-def _filter_options(context: typer.Context) -> dict[str, Any]:
-    from konkyo_pipeline.filters.settings import FilterSettings
-
-    given = context.params.items()
-    return {
-        key: value for key, value in given if key in FilterSettings.model_fields and value != ()
-    }
+    if funnel.advice:
+        logger.warning("%s", funnel.advice)
 
 
 def print_funnel(funnel: "Funnel") -> None:
@@ -104,13 +150,6 @@ def print_funnel(funnel: "Funnel") -> None:
         print(f"Model: {funnel.model}")
     for note in funnel.notes:
         print(note)
-
-
-def _warn(funnel: "Funnel", as_json: bool) -> None:
-    """Tell the person at the terminal, also when a script takes the result."""
-    for note in [*(funnel.notes if as_json else ()), funnel.advice]:
-        if note:
-            logger.warning("%s", note)
 
 
 @app.command()

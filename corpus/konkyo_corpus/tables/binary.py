@@ -43,8 +43,8 @@ def _sheets(path: Path, stream: IO[bytes]) -> Iterator[tuple[str, list[Row]]]:
         workbook = CalamineWorkbook.from_filelike(stream)
         for sheet in workbook.sheets_metadata:
             if sheet.visible == SheetVisibleEnum.Visible:
-                grid = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-                rows = enumerate(grid, 1)
+                cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
+                rows = enumerate(cells.to_python(skip_empty_area=False), 1)
                 yield sheet.name, [row for row in rows if "".join(map(as_text, row[1])).strip()]
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise KonkyoError(

@@ -21,6 +21,7 @@ _ONE_COLUMN = "\n"  # As a separator it never occurs within a line.
 _MOST_LINES_IN_A_CELL = 10_000
 _OPENING = re.compile(r' *"')
 _INSIDE = re.compile(r'(?:[^"]+|"")*+')
+_THOUSANDS = re.compile(r"\d{1,3},\d{3}(?![\d,])")
 _CLOSING = re.compile(r'" *')
 
 
@@ -103,10 +104,20 @@ def split_rows(lines: Iterable[Line], separator: str, width: int) -> Iterator[Ro
 
 def _are_whole_rows(first: str, rest: list[Line], separator: str, width: int) -> bool:
     """Whether lines between two quotes are rows of their own, and the quotes stray ones."""
-    counts = [line.count(separator) for _, line in rest if line.strip()]
-    # A single comma on a cell's second line is more likely a price such as 1,000.
-    enough = sum(counts) >= (1 if separator == "\t" else 2)
-    return width > 1 and enough and min(first.count(separator), *counts) >= width - 1
+    rows = [line.split(separator) for line in (first, *(line for _, line in rest)) if line.strip()]
+    if width == 1 or any(len(cells) != width for cells in rows):
+        return False
+    if separator == "\t":
+        return True
+    # Text has commas of its own, as in 1,000円, so the rows must also be alike outside the cell.
+    outside = -1 if _OPENING.match(first) else 0
+    shapes = {_shape(cells[outside]) for cells in rows}
+    prices = any(_THOUSANDS.match(line) for _, line in rest)
+    return len(shapes) == 1 and first.count('"') == 1 and not prices
+
+
+def _shape(cell: str) -> tuple[bool, bool]:
+    return cell.isascii(), any(map(str.isdigit, cell))
 
 
 def _quoted_cells(

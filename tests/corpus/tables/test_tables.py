@@ -1,0 +1,191 @@
+import csv
+import gzip
+import io
+import json
+from itertools import product
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.tables import binary, input_files, open_table, read_text, source
+
+HEADER = ["id", "text", "note"]
+ROWS = [
+    ["1", "庭が広くて、池もありました。", "1,000円"],
+    ["2", '看板に"名湯"とあります。\nまた来たいです。', ""],
+    ["3", "縁側でくつろげました;静かです。", "なし"],
+]
+
+
+def read(path, **options):
+    with open_table(path, ["id", "text"], **options) as table:
+        columns = [table.find(name) for name in HEADER]
+        return [[table.text(row, column) for column in columns] for row in table.rows]
+
+
+def delimited(rows, separator=",", line_end="\n", **options):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=line_end, **options).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="a.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.fixture
+def save_workbook(tmp_path):
+    def save(**sheets):
+        workbook = openpyxl.Workbook()
+        for name, rows in sheets.items():
+            sheet = workbook.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+        workbook.save(tmp_path / "a.xlsx")
+        return tmp_path / "a.xlsx"
+
+    return save
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932", "euc-jp"])
+def test_any_encoding_separator_and_line_end(save, encoding):
+    for separator, line_end in product(",;\t", ["\n", "\r\n", "\r"]):
+        text = delimited([HEADER, *ROWS], separator, line_end, quoting=csv.QUOTE_NONNUMERIC)
+        assert read(save(text.encode(encoding), "a.txt")) == ROWS
+
+
+def test_titles_empty_rows_and_shouted_headers(save):
+    top = [["text"], ["2024年", "春"], [], ["ＩＤ", " Text ", "NOTE"]]
+    assert read(save(delimited([*top, ROWS[0], ["", "", ""], [], *ROWS[1:]]))) == ROWS
+
+
+def test_files_joined_end_to_end(save):
+    assert read(save(delimited([HEADER, *ROWS]).encode("utf-8-sig") * 2)) == ROWS * 2
+
+
+def test_gzip_whole_and_cut_short(save):
+    packed = gzip.compress(delimited([HEADER, *ROWS]).encode("cp932"))
+    assert read(save(packed, "a.csv.gz")) == ROWS
+    with pytest.raises(KonkyoError, match="damaged gzip"):
+        read(save(packed[:-12], "a.csv.gz"))
+
+
+def test_json_in_its_usual_shapes(save):
+    objects = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+    for text in (
+        "\n\n".join(map(json.dumps, objects)),
+        json.dumps(objects, indent=2),
+        json.dumps({"total": 3, "reviews": objects}),
+    ):
+        assert read(save(text, "a.json")) == ROWS
+
+
+def test_broken_json_is_named_by_line(save):
+    with pytest.raises(KonkyoError, match="line 2, column 10"):
+        read(save('{"text": "庭"}\n{"text": }\n', "a.jsonl"))
+
+
+def test_parquet_with_bytes_and_nanoseconds(tmp_path):
+    ids, texts, notes = zip(*ROWS, strict=True)
+    columns = {"id": map(float, ids), "text": map(str.encode, texts), "note": notes}
+    table = pa.table({name: list(values) for name, values in columns.items()})
+    table = table.append_column("at", pa.array([1, 2, 3], pa.timestamp("ns")))
+    pq.write_table(table, tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet") == ROWS
+
+
+def test_a_workbook_gives_the_sheets_with_the_header(save_workbook):
+    rows = [[int(row[0]), *row[1:]] for row in ROWS]
+    path = save_workbook(notes=[["説明"]], a=[["一覧"], [], HEADER, rows[0]], b=[HEADER, *rows[1:]])
+    assert read(path) == ROWS
+
+
+def test_a_workbook_with_unlike_sheets_is_refused(save_workbook):
+    with pytest.raises(KonkyoError, match="several sheets"):
+        read(save_workbook(a=[HEADER, ROWS[0]], b=[["text"], ["庭"]]))
+
+
+@pytest.mark.parametrize("limit", ["MAX_WORKBOOK_BYTES", "MAX_SHEET_CELLS"])
+def test_a_workbook_over_a_limit_is_refused(save_workbook, monkeypatch, limit):
+    monkeypatch.setattr(binary, limit, 11)
+    with pytest.raises(KonkyoError, match="Save it as CSV"):
+        read(save_workbook(a=[HEADER, *ROWS]))
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_stray_quotes_swallow_no_rows(save, separator):
+    rows = [["1", '"絶景の宿です。', "a"], ["2", '"絶景"の宿です。', "b"], ["3", "画面は50", 'c"']]
+    for some in (rows, rows[::2]):
+        assert read(save("\n".join(map(separator.join, [HEADER, *some])))) == some
+
+
+@pytest.mark.parametrize("text", ["料金は\n2,000円\n3,000円", "庭が広い\n池,滝\n松,梅"])
+def test_commas_on_each_line_of_a_cell_do_not_make_rows(save, text):
+    assert read(save(f'id,text\n1,"{text}"\n')) == [["1", text, ""]]
+
+
+def test_a_row_with_too_many_cells_is_named(save):
+    with pytest.raises(KonkyoError, match="line 3 has 4 cells"):
+        read(save("id,text,note\n1,庭,a\n2,庭,池,b\n"))
+
+
+cells = st.text('あ庭a" ,;', max_size=6)
+
+
+@given(st.lists(st.tuples(cells, cells, cells), max_size=4), st.sampled_from(",;\t"), st.booleans())
+def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, pairs, separator, quote_all):
+    rows = [[str(n), f"{a}あ\nい{c}", b] for n, (a, b, c) in enumerate(pairs)]
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    path.write_bytes(delimited([HEADER, *rows], separator, quoting=quoting).encode())
+    assert read(path) == [[cell.strip() for cell in row] for row in rows]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp932", "euc-jp"])
+@pytest.mark.parametrize("line", [3, 20_000])
+def test_a_broken_byte_is_named_by_line(save, encoding, line):
+    content = ("text\r\n" + "庭がとても広いです。\r\n" * (line - 2)).encode(encoding)
+    with pytest.raises(KonkyoError, match=f"a.csv, line {line}: byte 0x81"):
+        read(save(content + b"\x81 \r\nabc\r\n"))
+
+
+def test_japanese_that_begins_late_decides_the_encoding(save):
+    text = "plain\n" * 100_000 + "庭がとても広いです。①"
+    assert read_text(save(text.encode("cp932"))) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932"])
+@pytest.mark.parametrize("size", [1, 2, 3, 7])
+def test_blocks_may_end_anywhere(save, monkeypatch, encoding, size):
+    monkeypatch.setattr(source, "_BLOCK_BYTES", size)
+    path = save("庭\r\n\r\n池が\rあるa\n。".encode(encoding))
+    assert read_text(path, encoding) == "庭\n\n池が\nあるa\n。"
+
+
+def test_an_endless_line_is_refused(save, monkeypatch):
+    monkeypatch.setattr(source, "MAX_LINE_LENGTH", 100)
+    with pytest.raises(KonkyoError, match="line 2: it has over 100 characters"):
+        read_text(save("a\n" + "b" * 101))
+
+
+def test_shift_jis_means_what_windows_means_by_it(save):
+    assert read_text(save("①髙".encode("cp932")), "Shift_JIS") == "①髙"
+    with pytest.raises(KonkyoError, match="no encoding 'zip'"):
+        read_text(save("a"), "zip")
+
+
+def test_a_missing_path_and_an_empty_folder_are_named(tmp_path):
+    with pytest.raises(KonkyoError, match="nowhere does not exist"):
+        input_files([tmp_path / "nowhere"])
+    with pytest.raises(KonkyoError, match="holds no"):
+        input_files([tmp_path])
