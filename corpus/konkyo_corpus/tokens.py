@@ -65,7 +65,8 @@ def _words(text: str) -> Iterator[tuple[int, bool]]:
     """Yield where each word starts, and whether it is a content word."""
     before = None
     for morpheme in dictionary().tokenizer().tokenize(text):
-        if not morpheme.surface().strip():
+        # A space or comma is nothing to click on, so it stays with the word before it.
+        if not morpheme.surface().strip(" 、,"):
             continue
         kind, subkind = morpheme.part_of_speech()[:2]
         if before is None or not _continues(before, morpheme, text):

@@ -5,11 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from konkyo_corpus.project import Project
 from konkyo_corpus.tokens import project_tokeniser
-from konkyo_pipeline.models.load import Entailment, load_entailment
+from konkyo_pipeline.models import load
 from konkyo_pipeline.pairing.candidates import (
     Candidates,
     Pair,
@@ -18,8 +16,8 @@ from konkyo_pipeline.pairing.candidates import (
     screened_candidates,
     shuffled,
 )
-from konkyo_pipeline.pairing.memo import Memo
 from konkyo_pipeline.pairing.rounds import Band, Draw, Round, has_pairs, pairs_in, round_files
+from konkyo_pipeline.pairing.scores import cached_scores
 from konkyo_pipeline.pairing.screens import Effect
 from konkyo_pipeline.pairing.settings import PairSettings
 from konkyo_pipeline.progress import progress
@@ -38,7 +36,7 @@ def pair_append(
     """
     settings = project.settings(PairSettings, **options)
     candidates = screened_candidates(project, settings)
-    model = load_entailment(project)
+    model = load.load_entailment(project)
     first_round = (path for path in round_files(project, "base") if has_pairs(path))
     taken = pairs_in(first_round).union(taken_pairs)
     hypotheses = candidates.hypotheses(settings.append_hypotheses, settings.append_per_predicate)
@@ -87,16 +85,11 @@ def _both_directions(
 
 
 def _scored(
-    project: Project, model: Entailment, pairs: list[Pair], advance: Callable[[float], None]
+    project: Project, model: "load.Entailment", pairs: list[Pair], advance: Callable[[float], None]
 ) -> Iterator[tuple[Pair, float]]:
-    def work(keys: list[str]) -> list[bytes]:
-        scores = model.scores([key.partition("\t")[::2] for key in keys])
-        return [score.tobytes() for score in scores.astype("<f4")[:, None]]
-
-    memo = Memo(project.work / "scores" / f"{model.fingerprint}.sqlite")
     for start in range(0, len(pairs), _BATCH):
         batch = pairs[start : start + _BATCH]
-        scores = np.frombuffer(memo.recall(["\t".join(p.sentences) for p in batch], work), "<f4")
+        scores = cached_scores(project, model, [pair.sentences for pair in batch])
         # Rounded here, so that the score in the file agrees with the band.
         yield from zip(batch, (round(score, 4) for score in scores.tolist()), strict=True)
         advance(len(batch))

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_pipeline.filters.results import kept
+from konkyo_pipeline.filters.results import finished_run, kept
 from konkyo_pipeline.pairing.ranking import nearest
 from konkyo_pipeline.pairing.screens import Effect, Screen, Screens
 from konkyo_pipeline.pairing.settings import PairSettings
@@ -90,9 +90,10 @@ def screened_candidates(project: Project, settings: PairSettings) -> Candidates:
         text for text, found in caught.items() if any(s.effect is Effect.NO_PAIR for s in found)
     }
     if len(texts) - len(barred) < _FEWEST_CANDIDATES:
+        screened = f", and the screens left out {len(barred):,}" if barred else ""
+        advice = finished_run(project).funnel.advice or "Add reviews."
         raise KonkyoError(
-            f"Too few sentences to pair: the filters kept {len(texts):,}, and the screens left "
-            f"out {len(barred):,}. Add reviews, or run `konkyo filter` with --min-frequency 1."
+            f"Too few sentences to pair: the filters kept {len(texts):,}{screened}. {advice}"
         )
     table = table.filter(pa.array([text not in barred for text in texts]))
     return Candidates(table, [text for text in texts if text not in barred], caught)

@@ -29,7 +29,7 @@ class PairSettings(Settings):
     section: ClassVar[str] = "pair"
 
     encoder: str | None = None
-    layers: NonNegativeInt | None = None
+    layers: PositiveInt | None = None
     seed: int = 0
     vocabulary: int = Field(8_000, ge=100, le=100_000)
 

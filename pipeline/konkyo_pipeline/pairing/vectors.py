@@ -22,7 +22,10 @@ from konkyo_pipeline.pairing.ranking import Vectors, quantise
 from konkyo_pipeline.pairing.settings import PairSettings
 from konkyo_pipeline.progress import progress
 
-_SMOOTHING = 1e-3
+DEFAULT_LAYERS = 1
+"""Of the default encoder. Its deeper layers find no more of the entailing premises."""
+
+_SMOOTHING = 1e-2
 _BATCH = 2_048
 _FREQUENCY_SAMPLE = 20_000
 _COMPONENT_SAMPLE = 50_000
@@ -91,6 +94,7 @@ def sentence_vectors(
 ) -> SentenceVectors:
     """The vectors of `texts`, by the project's `[pair]` encoder and its reviews' frequencies."""
     settings = settings or project.settings(PairSettings)
-    encoder = load_encoder(project, settings.encoder, settings.layers)
+    layers = settings.layers or (None if settings.encoder else DEFAULT_LAYERS)
+    encoder = load_encoder(project, settings.encoder, layers)
     background = sample_sentences(project, _FREQUENCY_SAMPLE)
     return SentenceVectors(texts, encoder, background, project.work / "vectors")
