@@ -1,0 +1,1 @@
+"""A release: the labelled corpus as a folder that is fit to publish. See docs/release.md."""
