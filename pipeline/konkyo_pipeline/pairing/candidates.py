@@ -78,11 +78,13 @@ class Candidates:
 
 def screened_candidates(project: Project, settings: PairSettings) -> Candidates:
     """What the filters kept, less what the screens leave out."""
+    run = finished_run(project)
+    if not run.settings.runs("polarity"):
+        stopped = f"The filters stopped after the {run.settings.until} stage"
+        if not run.settings.runs("predicate"):
+            raise KonkyoError(f"{stopped}. Run `konkyo filter` again without --until.")
+        logger.warning("%s, so the pairs will have sentences that later stages drop.", stopped)
     table = kept(project)
-    if "structure" not in table.column_names:
-        raise KonkyoError(
-            "The filters stopped before the predicate stage. Run `konkyo filter` without --until."
-        )
     screens = Screens(settings)
     texts = table["text"].to_pylist()
     caught = {text: found for text in texts if (found := screens.match(text))}
@@ -91,7 +93,7 @@ def screened_candidates(project: Project, settings: PairSettings) -> Candidates:
     }
     if len(texts) - len(barred) < _FEWEST_CANDIDATES:
         screened = f", and the screens left out {len(barred):,}" if barred else ""
-        advice = finished_run(project).funnel.advice or "Add reviews."
+        advice = run.funnel.advice or "Add reviews."
         raise KonkyoError(
             f"Too few sentences to pair: the filters kept {len(texts):,}{screened}. {advice}"
         )

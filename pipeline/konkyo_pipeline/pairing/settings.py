@@ -51,13 +51,8 @@ class PairSettings(Settings):
     far_middle: NonNegativeInt = 1_500
     far_low: NonNegativeInt = 500
 
-    screens: tuple[ScreenName, ...] = (
-        "emphasis",
-        "indirect_praise",
-        "vague_target",
-        "no_verdict",
-        "ambiguous",
-    )
+    # no_verdict is off: JRTE's workers agreed on the pairs that it removes as often as on others.
+    screens: tuple[ScreenName, ...] = ("emphasis", "indirect_praise", "vague_target", "ambiguous")
     emphasis_words: Words = _words(
         "しかも 特に とくに さらに 更に おまけに 何より なにより とにかく もちろん さすが 流石 "
         "何といっても 何と言っても なんといっても なんと言っても"
