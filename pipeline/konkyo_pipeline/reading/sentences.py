@@ -1,5 +1,6 @@
 """Splitting a review into normalised sentences."""
 
+import html
 import re
 
 from konkyo_corpus.text import fold
@@ -32,13 +33,13 @@ _POLITE = "(?:(?<=です|ます)|(?<=でした|ました|ません))"
 # What may trail the end of a sentence and still belong to it.
 _TAIL = rf"(?:[{_CLOSERS}。!?.~]| *+(?:{_ORNAMENT}))*+"
 
+# Searching for a token's first character is several times faster than for the token.
+_TOKEN_START = re.compile(rf"[。!?. ~:w\\ヽヾ٩m^「『(【\[“〈《\"{_SYMBOLS}]")
 _TOKEN = re.compile(
-    # Naming the first characters lets the search skip ordinary text several times faster.
-    rf"(?=[。!?. ~:w\\ヽヾ٩m^「『(【\[“〈《\"{_SYMBOLS}])(?:{_URL}"
-    rf"|(?P<stop>(?:{_STOP}){_TAIL})"
+    _URL + rf"|(?P<stop>(?:{_STOP}){_TAIL})"
     rf"|(?P<mark>[!?]{_TAIL})"
     rf"|(?P<ornament>(?:{_ORNAMENT}|{_POLITE}(?:\.\.|[ ~])){_TAIL})"
-    rf"|(?P<bracketed>{_BRACKETED}))"
+    rf"|(?P<bracketed>{_BRACKETED})"
 )
 _FINAL = re.compile("[。!?]")
 _TRAILING = re.compile(_TAIL)
@@ -54,7 +55,7 @@ _GOES_ON = re.compile(r" *+(?:[がし]?、|と(?:[^ぁ-ん]|い[うっ]|の|は)
 _IS_POLITE = re.compile(_POLITE)
 _UNFINISHED = tuple("がをにのはもへ、,")
 _HAS_WORDS = re.compile(f"[{_WORD}A-Za-z]")
-_BREAK = re.compile(r"\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]|<[bB][rR] ?/?>")
+_MARKUP = re.compile(r"&#?\w{2,8};|</?(?:(br|p|div)|b|i|em|strong|span)(?: [^<>]{0,200})?/?>", re.I)
 _WRAPPED = re.compile(r"、 *\n *(?=\S)")
 
 
@@ -68,18 +69,27 @@ def split_sentences(review: str) -> list[str]:
     >>> split_sentences("眺めが最高！！「また来たい。」と思いました♪駅から1.5キロ")
     ['眺めが最高!!', '「また来たい。」と思いました♪', '駅から1.5キロ']
     """
-    text = _WRAPPED.sub("、", _BREAK.sub("\n", fold(review)))
+    text = fold(_MARKUP.sub(_unmark, review) if "<" in review or "&" in review else review)
     sentences = []
-    for line in text.split("\n"):
+    for line in _WRAPPED.sub("、", "\n".join(text.splitlines())).split("\n"):
         line = " ".join(line.split())
-        start = 0
-        for token in _TOKEN.finditer(line):
-            if token.start() >= start and (end := _sentence_end(line, start, token)):
+        start = at = 0
+        while first := _TOKEN_START.search(line, at):
+            token = _TOKEN.match(line, first.start())
+            at = (token or first).end()
+            if token and (end := _sentence_end(line, start, token)):
                 sentences.append(line[start:end].strip())
-                start = end
+                start = at = end
         if start < len(line):
             sentences.append(line[start:].strip())
     return sentences
+
+
+def _unmark(markup: re.Match[str]) -> str:
+    """What HTML, left in a scraped review, stands for."""
+    if markup[0].startswith("&"):
+        return html.unescape(markup[0])
+    return "\n" if markup[1] else ""
 
 
 def _sentence_end(line: str, start: int, token: re.Match[str]) -> int | None:
@@ -92,9 +102,8 @@ def _sentence_end(line: str, start: int, token: re.Match[str]) -> int | None:
         return None
     if kind == "bracketed":
         is_aside = line[left] in "([" and left > start + 1 and line[end : end + 1] != " "
-        if is_aside or line[end - 2] not in "。!?":
-            return None
-        return _TRAILING.match(line, end).end()  # type: ignore[union-attr]
+        tail = _TRAILING.match(line, end)
+        return tail.end() if tail and line[end - 2] in "。!?" and not is_aside else None
     if kind != "ornament" or _FINAL.search(token[0]):
         return end
     # An ornament may also be a bullet, or stand for a word: ★5つ, 窓の外に🗻見えました.

@@ -44,6 +44,11 @@ def test_a_line_break_ends_a_sentence(line_end):
     assert split_sentences(f"庭が広い{line_end}池もある") == ["庭が広い", "池もある"]
 
 
+def test_html_is_read_but_other_angle_brackets_stay():
+    review = '<p class="a"><b>庭</b>が広い&amp;静か</p><朝食>は&quot;B&B&quot;式&#33;'
+    assert split_sentences(review) == ["庭が広い&静か", '<朝食>は"B&B"式!']
+
+
 def test_a_line_wrapped_at_a_comma_goes_on():
     assert split_sentences("庭が広く、\r\n池もある。") == ["庭が広く、池もある。"]
 
@@ -71,6 +76,11 @@ def test_nothing_is_lost_and_each_sentence_is_in_normal_form(review):
 def test_folding_gives_nfkc_and_is_stable(text):
     assert unicodedata.is_normalized("NFKC", fold(text))
     assert fold(fold(text)) == fold(text)
+
+
+@given(st.text("かカｶﾞ゛\u3099e\u0301\u0316ᄀ\u1161①…！a", max_size=30))
+def test_folding_in_runs_equals_nfkc_of_the_whole(text):
+    assert fold(text) == unicodedata.normalize("NFKC", text)
 
 
 def split_batch(texts):
