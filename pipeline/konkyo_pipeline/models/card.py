@@ -49,7 +49,7 @@ def read_card(folder: Path) -> Card:
 
 def damaged(folder: Path, error: Exception) -> KonkyoError:
     return KonkyoError(
-        f"The model in {folder} is damaged ({str(error):.200}). "
+        f"The model in {folder} is damaged ({error!s:.200}). "
         "Delete the folder, then train it again or restore a copy."
     )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from konkyo_pipeline.models.card import Card, files_digest
-from konkyo_pipeline.models.pieces import NETWORK_FILE
+from konkyo_pipeline.models.pieces import NETWORK_FILE, Input, parts
 from konkyo_pipeline.models.runtime import Floats, Ints, StoredModel
 
 
@@ -32,9 +32,9 @@ class Encoder(StoredModel):
         splitter = self.splitter
         owners, inputs = [], []
         for index, ids in enumerate(self.token_ids(texts)):
-            for window in splitter.windows(ids, closed=True) if ids else ():
+            for part in parts(ids, splitter.room) if ids else ():
                 owners.append(index)
-                inputs.append(window)
+                inputs.append(Input(splitter.opening + part + splitter.closing))
         owner_of = np.array(owners, np.int64)
         inner = slice(len(splitter.opening), -len(splitter.closing) or None)
         for rows, batch_ids, vectors in self.run(inputs):

@@ -34,7 +34,7 @@ def export(network: Network, path: Path) -> None:
         program = torch.onnx.export(
             network.cpu().eval(),
             example,
-            input_names=["ids", "marks"],
+            input_names=["ids", "segments"],
             dynamic_shapes=[{0: "rows", 1: "pieces"}] * 2,
             opset_version=20,
             verbose=False,

@@ -1,11 +1,48 @@
 """Opens the models that a project uses."""
 
+from pathlib import Path
+
+from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.models.cache import cached
 from konkyo_pipeline.models.encoder import Encoder, prepare_encoder
+from konkyo_pipeline.models.entailment import Entailment
+from konkyo_pipeline.models.filters import Filters
 from konkyo_pipeline.models.hub import DEFAULT_ENCODER, identity, locate
+from konkyo_pipeline.models.starter import starter_key
 
-__all__ = ["Encoder", "load_encoder"]
+__all__ = [
+    "Encoder",
+    "Entailment",
+    "Filters",
+    "load_encoder",
+    "load_entailment",
+    "load_filters",
+    "starter_entailment",
+]
+
+
+def load_filters(project: Project, threads: int | None = None) -> Filters:
+    """The project's feature and polarity classifiers, else the starter, trained on first use."""
+    folder = project.models / "filters"
+    return Filters(folder if folder.exists() else _starter("filters"), threads)
+
+
+def load_entailment(project: Project, threads: int | None = None) -> Entailment:
+    """The project's entailment model."""
+    folder = project.models / "entailment"
+    if not folder.exists():
+        raise KonkyoError(
+            f"{project.root} has no entailment model. Train one with `konkyo train entailment`, "
+            "on a campaign's labels, on a labelled file, or on the public corpus that "
+            "`konkyo datasets get jrte` downloads."
+        )
+    return Entailment(folder, threads)
+
+
+def starter_entailment(threads: int | None = None) -> Entailment:
+    """The demo's small entailment model, trained on first use from model-labelled pairs."""
+    return Entailment(_starter("entailment"), threads)
 
 
 def load_encoder(
@@ -20,3 +57,13 @@ def load_encoder(
         lambda draft: prepare_encoder(located, layers, draft),
     )
     return Encoder(folder, threads)
+
+
+def _starter(model: str) -> Path:
+    def fill(folder: Path) -> None:
+        from konkyo_pipeline.models.training import train_starter
+
+        train_starter(model, folder)
+
+    notice = f"Training the starter {model} model, which takes about two minutes on two cores."
+    return cached(f"starter-{model}", starter_key(model), notice, fill)

@@ -7,24 +7,24 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from konkyo_pipeline.models.pieces import ADDITIONS_FILE, ENCODER_FOLDER, HYPOTHESIS, MARKS
+from konkyo_pipeline.models.pieces import ADDITIONS_FILE, ENCODER_FOLDER
 from konkyo_pipeline.models.pretrained import open_encoder
 
 _LONGEST_WINDOW = 512
 
 
 class Network(nn.Module):
-    """Maps pieces and their marks to `outputs` logits each or, with none, to their vectors."""
+    """Maps pieces to `outputs` logits each or, with none, to their vectors."""
 
     def __init__(self, encoder: Any, outputs: int = 0) -> None:
         super().__init__()
         self.encoder = encoder
         table = encoder.get_input_embeddings()
-        self.marks = nn.Embedding.from_pretrained(torch.zeros(MARKS, table.embedding_dim), False)
-        # Marks stand in for segment ids, which not every architecture has.
-        segments = getattr(getattr(encoder, "embeddings", None), "token_type_embeddings", None)
-        if segments is not None and segments.num_embeddings > 1:
-            self.marks.weight.data[HYPOTHESIS:] = (segments.weight[1] - segments.weight[0]).detach()
+        # Not every architecture has segment vectors, so these are added to the pieces' own.
+        self.segments = nn.Embedding.from_pretrained(torch.zeros(2, table.embedding_dim), False)
+        native = getattr(getattr(encoder, "embeddings", None), "token_type_embeddings", None)
+        if native is not None and native.num_embeddings > 1:
+            self.segments.weight.data[1] = (native.weight[1] - native.weight[0]).detach()
         self.head = nn.Linear(encoder.config.hidden_size, outputs) if outputs else nn.Identity()
 
     @property
@@ -32,8 +32,8 @@ class Network(nn.Module):
         # RoBERTa counts its positions from 2.
         return min(int(self.encoder.config.max_position_embeddings) - 2, _LONGEST_WINDOW)
 
-    def forward(self, ids: Tensor, marks: Tensor, mask: Tensor | None = None) -> Tensor:
-        vectors = self.encoder.get_input_embeddings()(ids) + self.marks(marks)
+    def forward(self, ids: Tensor, segments: Tensor, mask: Tensor | None = None) -> Tensor:
+        vectors = self.encoder.get_input_embeddings()(ids) + self.segments(segments)
         states = self.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
         outputs: Tensor = self.head(states)
         return outputs

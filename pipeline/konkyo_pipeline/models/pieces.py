@@ -1,6 +1,5 @@
-"""Text as the network takes it: the encoder's pieces, each with a mark."""
+"""Text as the network takes it: the ids of the encoder's pieces."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +9,6 @@ ENCODER_FOLDER = "encoder"
 ADDITIONS_FILE = "additions.safetensors"
 NETWORK_FILE = "network.onnx"
 
-MARKS = 8
-HYPOTHESIS = 4
-"""Added to a mark on the hypothesis's side. The rest says how the other side matches it."""
-
 Span = tuple[int, int]
 
 
@@ -21,8 +16,13 @@ Span = tuple[int, int]
 class Input:
     """What one pass reads."""
 
-    ids: Sequence[int]
-    marks: Sequence[int]
+    ids: list[int]
+    hypothesis: int = 0
+    """How many of the ids, at the end, are a hypothesis's."""
+
+    @property
+    def segments(self) -> list[int]:
+        return [0] * (len(self.ids) - self.hypothesis) + [1] * self.hypothesis
 
 
 class Splitter:
@@ -30,7 +30,8 @@ class Splitter:
 
     def __init__(self, tokenizer: Tokenizer, window: int) -> None:
         self._tokenizer = tokenizer
-        self.window = window
+        self.room = window - 2
+        """How many pieces of text fit in one pass."""
         frame = tokenizer.encode("").ids
         self.opening, self.closing = frame[:1], frame[1:]
         self._space = tokenizer.token_to_id("▁")
@@ -48,18 +49,35 @@ class Splitter:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
     def brief(self, text: str) -> tuple[list[int], list[Span]]:
-        """The pieces and their places, less bare spaces and a closing 。.
+        """At least one piece, with their places, less bare spaces and a closing 。.
 
-        Those say nothing to a fine-tuned model, and would take a sixth of its time.
+        Those say nothing to a fine-tuned model, and would take a fifth of its time.
         """
         found = self._tokenizer.encode(text.removesuffix("。"), add_special_tokens=False)
         ids, spans = found.ids, found.offsets
         kept = [at for at, piece in enumerate(ids) if piece != self._space]
+        if not kept:
+            return [0], [(0, len(text))]
         return [ids[at] for at in kept], [spans[at] for at in kept]
 
-    def windows(self, ids: list[int], closed: bool = False) -> list[Input]:
-        """One sentence as one input or, where it is longer than the window, as several."""
-        room, closing = self.window - 2, self.closing if closed else []
-        parts = (ids[start : start + room] for start in range(0, max(len(ids), 1), room))
-        framed = (self.opening + part + closing for part in parts)
-        return [Input(part, [0] * len(part)) for part in framed]
+    def sentence(self, ids: list[int]) -> list[Input]:
+        """One input or, for a sentence longer than the window, several."""
+        return [Input(self.opening + part) for part in parts(ids, self.room)]
+
+    def pair(self, premise: list[int], hypothesis: list[int]) -> list[list[Input]]:
+        """For each part of the hypothesis, an input with each part of the premise.
+
+        A pair that fits in the window has one part of each.
+        """
+        claims = parts(hypothesis, max(self.room // 2, self.room - len(premise)))
+        return [
+            [
+                Input(self.opening + grounds + self.closing + claim, len(claim))
+                for grounds in parts(premise, self.room - len(claim))
+            ]
+            for claim in claims
+        ]
+
+
+def parts(ids: list[int], size: int) -> list[list[int]]:
+    return [ids[start : start + size] for start in range(0, len(ids), size)]

@@ -24,8 +24,11 @@ def silence_transformers() -> None:
     transformers.logging.disable_progress_bar()
 
 
-def open_pretrained(located: str, layers: int | None = None) -> tuple[Any, Any]:
-    """A transformers encoder in float32, cut to its first `layers`, and its tokeniser."""
+def open_pretrained(located: str, layers: int | None = None, trim: bool = True) -> tuple[Any, Any]:
+    """A transformers encoder in float32, cut to its first `layers`, and its tokeniser.
+
+    Without `trim`, a multilingual vocabulary stays whole.
+    """
     silence_transformers()
     folder = fetch(located)
     try:
@@ -46,7 +49,15 @@ def open_pretrained(located: str, layers: int | None = None) -> tuple[Any, Any]:
             f"{located} is not an encoder with a fast tokeniser (tokenizer.json), "
             "which konkyo needs in order to run without transformers. Choose another."
         )
-    return encoder, _trim(encoder, tokenizer)
+    state = json.loads(tokenizer.backend_tokenizer.to_str())
+    state["truncation"] = state["padding"] = None
+    if trim:
+        _trim(encoder, state)
+    return encoder, transformers.PreTrainedTokenizerFast(
+        tokenizer_object=Tokenizer.from_str(json.dumps(state)),
+        model_max_length=tokenizer.model_max_length,
+        **tokenizer.special_tokens_map,
+    )
 
 
 def open_encoder(folder: Path, **options: Any) -> Any:
@@ -61,14 +72,12 @@ def open_encoder(folder: Path, **options: Any) -> Any:
     )
 
 
-def _trim(encoder: Any, tokenizer: Any) -> Any:
+def _trim(encoder: Any, state: dict[str, Any]) -> None:
     """Drop other languages' pieces from a multilingual unigram vocabulary, and their rows.
 
     They are nine tenths of the default encoder's, and would cost each worker process 600 MB.
     Single characters all stay, so no text becomes unknown that was known.
     """
-    state = json.loads(tokenizer.backend_tokenizer.to_str())
-    state["truncation"] = state["padding"] = None
     model = state["model"]
     if model["type"] == "Unigram" and len(model["vocab"]) > _MULTILINGUAL_VOCABULARY:
         special = {token["id"] for token in state["added_tokens"]}
@@ -80,11 +89,6 @@ def _trim(encoder: Any, tokenizer: Any) -> Any:
         table = encoder.get_input_embeddings()
         table.weight = torch.nn.Parameter(table.weight.detach()[kept])
         table.num_embeddings = encoder.config.vocab_size = len(kept)
-    return transformers.PreTrainedTokenizerFast(
-        tokenizer_object=Tokenizer.from_str(json.dumps(state)),
-        model_max_length=tokenizer.model_max_length,
-        **tokenizer.special_tokens_map,
-    )
 
 
 def _usable(pieces: list[str]) -> set[int]:

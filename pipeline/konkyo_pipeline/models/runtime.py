@@ -1,7 +1,8 @@
 """Runs a stored network: as ONNX int8 on a CPU, through torch on a GPU."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -13,14 +14,16 @@ from safetensors.numpy import load_file
 from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.models.card import damaged, read_card
 from konkyo_pipeline.models.device import has_gpu
-from konkyo_pipeline.models.pieces import NETWORK_FILE, Input, Splitter
+from konkyo_pipeline.models.pieces import NETWORK_FILE, Input, Splitter, parts
+
+logger = logging.getLogger(__name__)
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Pass = Callable[[Ints, Ints], Floats]
 T = TypeVar("T")
 
-WEIGHTS_FILE = "linear.safetensors"
+WEIGHTS_FILE = "quick.safetensors"
 
 _CPU_PIECES = 512
 _GPU_PIECES = 8_192
@@ -61,16 +64,28 @@ class StoredModel:
 
     def run(self, inputs: Sequence[Input]) -> Iterator[tuple[Ints, Ints, Floats]]:
         """Yield batches of equal length, so with no padding: indices, ids and outputs."""
-        by_length = defaultdict(list)
-        for index, item in enumerate(inputs):
-            by_length[len(item.ids)].append(index)
-        for length, indices in by_length.items():
-            size = _batch_size(length)
-            for start in range(0, len(indices), size):
-                batch = indices[start : start + size]
-                ids = np.array([inputs[index].ids for index in batch], np.int64)
-                marks = np.array([inputs[index].marks for index in batch], np.int64)
-                yield np.array(batch), ids, self._pass(ids, marks)
+        pieces = _GPU_PIECES if has_gpu() else _CPU_PIECES
+        for batch in equal_lengths((len(item.ids) for item in inputs), pieces):
+            ids = np.array([inputs[index].ids for index in batch], np.int64)
+            segments = np.array([inputs[index].segments for index in batch], np.int64)
+            yield np.array(batch), ids, self._pass(ids, segments)
+
+    def outputs(self, inputs: Sequence[Input]) -> list[Floats]:
+        """Each input's outputs, a row for each of its pieces."""
+        found = {
+            i: row
+            for rows, _, batch in self.run(inputs)
+            for i, row in zip(rows, batch, strict=True)
+        }
+        return [found[index] for index in range(len(inputs))]
+
+    def report_long(self, texts: Sequence[str]) -> None:
+        if texts:
+            logger.warning(
+                "%d texts are longer than the model's window of %d pieces, and were judged in "
+                "parts. The first is %.40s…",
+                *(len(texts), self.card.window, texts[0]),
+            )
 
     @cached_property
     def _pass(self) -> Pass:
@@ -88,8 +103,13 @@ class StoredModel:
         return part
 
 
-def _batch_size(length: int) -> int:
-    return max(1, (_GPU_PIECES if has_gpu() else _CPU_PIECES) // length)
+def equal_lengths(lengths: Iterable[int], pieces: int) -> Iterator[list[int]]:
+    """Yield batches of the indices of equal lengths, with up to `pieces` in all."""
+    by_length = defaultdict(list)
+    for index, length in enumerate(lengths):
+        by_length[length].append(index)
+    for length, indices in by_length.items():
+        yield from parts(indices, max(1, pieces // length))
 
 
 def _cpu_pass(folder: Path, threads: int | None) -> Pass:
@@ -100,7 +120,7 @@ def _cpu_pass(folder: Path, threads: int | None) -> Pass:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     session = onnxruntime.InferenceSession(folder / NETWORK_FILE, options, ["CPUExecutionProvider"])
-    return lambda ids, marks: session.run(None, {"ids": ids, "marks": marks})[0]
+    return lambda ids, segments: session.run(None, {"ids": ids, "segments": segments})[0]
 
 
 def _gpu_pass(folder: Path) -> Pass:
@@ -111,10 +131,10 @@ def _gpu_pass(folder: Path) -> Pass:
     network = load_network(folder).cuda()
 
     @torch.inference_mode()
-    def run(ids: Ints, marks: Ints) -> Floats:
+    def run(ids: Ints, segments: Ints) -> Floats:
         # Kernels are chosen by shape and round differently, so every batch is filled up.
-        shape = (_batch_size(ids.shape[1]), ids.shape[1])
-        filled = (torch.from_numpy(np.resize(array, shape)).cuda() for array in (ids, marks))
+        shape = (_GPU_PIECES // ids.shape[1], ids.shape[1])
+        filled = (torch.from_numpy(np.resize(array, shape)).cuda() for array in (ids, segments))
         outputs: Floats = network(*filled)[: len(ids)].cpu().numpy()
         return outputs
 

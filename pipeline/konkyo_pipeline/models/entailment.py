@@ -1,0 +1,129 @@
+"""The entailment model: a probability for a pair, and the tokens that make a "no" a no.
+
+A lexical model judges every pair. Those that leave it unsure go on to the cross-encoder, and the
+two opinions are blended, for the label and for each token.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from konkyo_corpus.record_fields import _places as token_spans
+from konkyo_corpus.records import Record
+from konkyo_corpus.tasks import ENTAILMENT
+from konkyo_pipeline.models.linear import blend, feature_rows
+from konkyo_pipeline.models.metrics import Prediction
+from konkyo_pipeline.models.overlap import pair_features, token_features
+from konkyo_pipeline.models.pieces import Span
+from konkyo_pipeline.models.runtime import Floats, StoredModel
+
+Pair = tuple[str, str]
+"""A premise and a hypothesis."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the cross-encoder makes of one pair."""
+
+    entailed: float
+    """A logit."""
+    unsupported: Floats
+    """A logit for each piece of the hypothesis."""
+    spans: list[Span]
+
+    def token_logits(self, tokens: Sequence[Span]) -> Floats:
+        return two_classes(shares(tokens, self.spans) @ self.unsupported)
+
+
+class Entailment(StoredModel):
+    @property
+    def threshold(self) -> float:
+        """The probability from which a pair is labelled entailment."""
+        return float(self.card.calibration["entailment"]["threshold"])
+
+    @property
+    def link_threshold(self) -> float:
+        """The probability from which at least nine in ten pairs are entailments."""
+        return float(self.card.calibration["entailment"]["link_threshold"])
+
+    def scores(self, pairs: Sequence[Pair]) -> Floats:
+        """P(entailment) for normalised pairs. A pair's score does not depend on the others."""
+        return self._judge(pairs)[0]
+
+    def predict(self, records: Sequence[Record]) -> list[Prediction]:
+        """Label records, which need tokens. Each "no" gets at least one of them as rationale."""
+        scores, readings = self._judge([(r.premise, r.hypothesis) for r in records])
+        yes, no = ENTAILMENT.labels
+        return [
+            Prediction(yes, score, ())
+            if score >= self.threshold
+            else Prediction(no, score, self._rationale(record, readings.get(index)))
+            for index, (record, score) in enumerate(zip(records, scores.tolist(), strict=True))
+        ]
+
+    def lexical_logits(self, pairs: Sequence[Pair]) -> Floats:
+        logits: Floats = feature_rows([pair_features(*p) for p in pairs]) @ self.weights["pairs"]
+        return logits
+
+    def token_logits(self, record: Record, reading: Reading | None) -> list[Floats]:
+        """The lexical model's logits for each token and, given a reading, the encoder's."""
+        spans = token_spans(record.tokens, record.hypothesis)
+        rows = feature_rows(token_features(record.premise, record.hypothesis, spans))
+        return [rows @ self.weights["tokens"], *([reading.token_logits(spans)] if reading else [])]
+
+    def read(self, pairs: Sequence[Pair]) -> list[Reading]:
+        """Run the cross-encoder.
+
+        Beyond its window, each part of the hypothesis must follow from some part of the premise.
+        """
+        claims = [self.splitter.brief(hypothesis) for _, hypothesis in pairs]
+        grids = [
+            self.splitter.pair(self.splitter.brief(premise)[0], ids)
+            for (premise, _), (ids, _) in zip(pairs, claims, strict=True)
+        ]
+        self.report_long([p[0] for p, g in zip(pairs, grids, strict=True) if sum(map(len, g)) > 1])
+        outputs = iter(self.outputs([item for grid in grids for row in grid for item in row]))
+        readings = []
+        for grid, (_, spans) in zip(grids, claims, strict=True):
+            entailed, unsupported = [], []
+            for row in grid:
+                best = max(islice(outputs, len(row)), key=lambda found: found[:, 0].mean())
+                entailed.append(float(best[:, 0].mean()))
+                unsupported.append(best[-row[0].hypothesis :, 1])
+            readings.append(Reading(min(entailed), np.concatenate(unsupported), spans))
+        return readings
+
+    def _judge(self, pairs: Sequence[Pair]) -> tuple[Floats, dict[int, Reading]]:
+        weights = self.card.calibration["entailment"]
+        lexical = self.lexical_logits(pairs)
+        found = blend([lexical], weights["quick"])
+        unsure = np.flatnonzero(found.max(axis=1) <= self.card.settings["trust"])
+        readings = self.read([pairs[index] for index in unsure])
+        found[unsure] = blend([lexical[unsure], pair_logits(readings)], weights["full"])
+        return found[:, 0], dict(zip(unsure.tolist(), readings, strict=True))
+
+    def _rationale(self, record: Record, reading: Reading | None) -> tuple[int, ...]:
+        weights = self.card.calibration["rationale"]
+        logits = self.token_logits(record, reading)
+        marked = blend(logits, weights["full" if reading else "quick"])[:, 0]
+        least = min(weights["threshold"], marked.max(initial=0))
+        return tuple(np.flatnonzero(marked >= least).tolist())
+
+
+def pair_logits(readings: Sequence[Reading]) -> Floats:
+    return two_classes(np.array([reading.entailed for reading in readings], np.float32))
+
+
+def two_classes(logits: Floats) -> Floats:
+    return np.stack([logits / 2, -logits / 2], axis=1)
+
+
+def shares(spans: Sequence[Span], others: Sequence[Span]) -> Floats:
+    """For each span, the share that each of `others` has in its characters."""
+    own, other = np.reshape(spans, (-1, 1, 2)), np.reshape(others, (1, -1, 2))
+    common = np.minimum(own[..., 1], other[..., 1]) - np.maximum(own[..., 0], other[..., 0])
+    common = common.clip(0).astype(np.float32)
+    found: Floats = common / common.sum(axis=1, keepdims=True).clip(1)
+    return found

@@ -1,0 +1,140 @@
+"""Trains the cross-encoder and the lexical models, on labels and on marked tokens."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from konkyo_corpus.record_fields import _places as token_spans
+from konkyo_corpus.records import Record
+from konkyo_corpus.tasks import ENTAILMENT, TaskKind
+from konkyo_pipeline.models.data import Data, soft_label
+from konkyo_pipeline.models.entailment import Entailment, Reading, pair_logits, shares
+from konkyo_pipeline.models.linear import blend, feature_rows, fit_blend, fit_linear
+from konkyo_pipeline.models.loop import padded
+from konkyo_pipeline.models.metrics import (
+    f1_threshold,
+    precision_threshold,
+    true_rationale,
+    workers,
+)
+from konkyo_pipeline.models.overlap import pair_features, token_features
+from konkyo_pipeline.models.runtime import Floats
+from konkyo_pipeline.models.settings import Recipe
+from konkyo_pipeline.models.starter import starter_rows
+from konkyo_pipeline.models.tuning import Tuning, calibrate
+
+LINK_PRECISION = 0.9
+
+_PAIR_STRENGTH, _TOKEN_STRENGTH = 0.4, 0.3
+# The usual weights of the lexical model and the encoder.
+_PAIR_BLEND, _TOKEN_BLEND = (0.55, 0.65), (0.6, 0.7)
+_UNMARKED = -1.0
+
+
+def fit_entailment(
+    folder: Path,
+    data: Data,
+    warm: Mapping[TaskKind, Sequence[Record]],
+    recipe: Recipe,
+    checkpoint: Path,
+) -> None:
+    """Fill `folder` with an entailment model that learns `warm` once, and then `data`."""
+    tuning = Tuning("entailment", recipe, outputs=2)
+    rows, first = data.tasks[ENTAILMENT], warm.get(ENTAILMENT, ())
+    labels = np.array([soft_label(ENTAILMENT, r) for r in (*first, *rows.learn)], np.float32)
+    inputs, marks = [], []
+    for record in (*first, *rows.learn):
+        ids, spans = tuning.splitter.brief(record.hypothesis)
+        grid = tuning.splitter.pair(tuning.splitter.brief(record.premise)[0], ids)
+        inputs.append([item for row in grid for item in row])
+        marks.append([_UNMARKED] * (len(grid[0][0].ids) - len(ids)))
+        if (votes := _token_targets(record)) is None:
+            marks[-1] += [_UNMARKED] * len(ids)
+        else:
+            tokens = token_spans(record.tokens, record.hypothesis)
+            marks[-1] += (shares(spans, tokens) @ votes).tolist()
+
+    def loss(batch: list[int], pieces: Tensor, means: Tensor) -> Tensor:
+        wanted = padded([marks[row] for row in batch], _UNMARKED).to(pieces.device)
+        known = wanted >= 0
+        by_piece = binary_cross_entropy_with_logits(pieces[..., 1], wanted, known, reduction="sum")
+        entailed = torch.from_numpy(labels[batch, 0]).to(pieces.device)
+        by_pair = binary_cross_entropy_with_logits(means[:, 0], entailed)
+        return by_pair + by_piece / known.sum().clamp(min=1)
+
+    tuning.fit(inputs, len(first), loss, checkpoint)
+    features = feature_rows([pair_features(r.premise, r.hypothesis) for r in rows.learn])
+    has_rationales = any(true_rationale(ENTAILMENT, record) for record in rows.learn)
+    weights = {
+        "pairs": fit_linear(features, labels[len(first) :], _PAIR_STRENGTH),
+        "tokens": _fit_tokens(rows.learn if has_rationales else starter_rows(ENTAILMENT)),
+    }
+    card = tuning.store(folder, data, weights)
+    calibrate(folder, card, _calibration(Entailment(folder), rows.held_out))
+
+
+def _token_targets(record: Record) -> Floats | None:
+    """The share of workers who marked each token, else the rationale, else None."""
+    if record.token_votes is None:
+        marked = () if record.label == ENTAILMENT.labels[0] else record.rationale
+        if marked is None or not record.tokens:
+            return None
+        return np.isin(np.arange(len(record.tokens)), marked).astype(np.float32)
+    votes, tokens = np.array(record.token_votes, np.float32), record.tokens
+    count = workers(ENTAILMENT, record)
+    # JRTE sums the votes for a repeated token on its first occurrence.
+    for token, repeats in Counter(tokens).items():
+        first, *others = (index for index in range(len(tokens)) if tokens[index] == token)
+        if others and votes[first] > count and not votes[others].any():
+            votes[[first, *others]] = votes[first] / repeats
+    return (votes / count).clip(max=1)
+
+
+def _fit_tokens(records: Sequence[Record]) -> Floats:
+    features, marks = [], []
+    for record in records:
+        if (marked := true_rationale(ENTAILMENT, record)) is not None:
+            spans = token_spans(record.tokens, record.hypothesis)
+            features += token_features(record.premise, record.hypothesis, spans)
+            marks += [(index in marked, index not in marked) for index in range(len(spans))]
+    targets = np.array(marks, np.float32).reshape(-1, 2)
+    return fit_linear(feature_rows(features), targets, _TOKEN_STRENGTH)
+
+
+def _calibration(model: Entailment, records: Sequence[Record]) -> dict[str, Any]:
+    pairs = [(record.premise, record.hypothesis) for record in records]
+    readings = model.read(pairs)
+    logits = [model.lexical_logits(pairs), pair_logits(readings)]
+    classes = np.array([ENTAILMENT.labels.index(record.label) for record in records], np.intp)
+    found = _blends(logits, classes, _PAIR_BLEND)
+    scores = blend(logits, found["full"])[:, 0]
+    # One standard error in hand, so that the precision also holds on other pairs.
+    least = precision_threshold(classes == 0, scores, LINK_PRECISION, doubt=1)
+    found["link_threshold"] = round(max(least, 0.5), 4)
+    return {"entailment": found, "rationale": _token_calibration(model, records, readings)}
+
+
+def _token_calibration(
+    model: Entailment, records: Sequence[Record], readings: Sequence[Reading]
+) -> dict[str, Any]:
+    logits, classes = [np.zeros((2, 0, 2), np.float32)], []
+    for record, reading in zip(records, readings, strict=True):
+        if (marked := true_rationale(ENTAILMENT, record)) is not None:
+            logits.append(np.array(model.token_logits(record, reading)))
+            classes += [index not in marked for index in range(len(record.tokens))]
+    return _blends(list(np.hstack(logits)), np.array(classes, np.intp), _TOKEN_BLEND)
+
+
+def _blends(logits: list[Floats], classes: Any, usual: Sequence[float]) -> dict[str, Any]:
+    full = fit_blend(logits, classes, usual)
+    return {
+        "quick": fit_blend(logits[:1], classes, [1.0]),
+        "full": full,
+        "threshold": f1_threshold(classes == 0, blend(logits, full)[:, 0]),
+    }

@@ -1,0 +1,57 @@
+"""The `[train]` section of konkyo.toml, and the recipes that it adjusts."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from konkyo_corpus.project import Project, Settings
+from konkyo_pipeline.models.hub import DEFAULT_ENCODER, locate
+
+
+@dataclass(frozen=True)
+class Recipe:
+    layers: int | None
+    """How many of the encoder's layers are kept, from the first. None keeps all."""
+    epochs: int
+    trust: float
+    """The probability above which the quick models' answer stands without the encoder."""
+    rate: float | None = None
+    """None scales it to the encoder's width."""
+    encoder: str = DEFAULT_ENCODER
+    batch_size: int = 32
+    seed: int = 0
+    warm_start: bool = True
+    """Whether the bundled model-labelled examples are learned once before the user's."""
+
+
+_RECIPES = {
+    ("filters", "fast"): Recipe(layers=8, epochs=3, trust=0.75),
+    ("filters", "best"): Recipe(layers=None, epochs=4, trust=1.0),
+    ("entailment", "fast"): Recipe(layers=8, epochs=4, trust=0.95),
+    ("entailment", "best"): Recipe(layers=None, epochs=6, trust=1.0),
+}
+
+
+class TrainSettings(Settings):
+    section: ClassVar[str] = "train"
+
+    preset: Literal["fast", "best"] = "fast"
+    encoder: Annotated[str, Field(min_length=1)] | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
+    layers: Annotated[int, Field(ge=1)] | None = None
+    epochs: Annotated[int, Field(ge=1, le=1_000)] | None = None
+    rate: Annotated[float, Field(gt=0, le=0.1)] | None = None
+    batch_size: Annotated[int, Field(ge=1, le=4_096)] | None = None
+    trust: Annotated[float, Field(ge=0.5, le=1)] | None = None
+    warm_start: bool | None = None
+
+
+def read_recipe(project: Project, model: str, **options: object) -> Recipe:
+    """The preset for `filters` or `entailment`, with the project's settings and `options`."""
+    chosen = project.settings(TrainSettings, **options).model_dump(exclude_none=True)
+    recipe = _RECIPES[model, chosen.pop("preset")]
+    if chosen.get("encoder", DEFAULT_ENCODER) != DEFAULT_ENCODER:
+        # How many layers can go is known only for the default encoder.
+        chosen = {"layers": None} | chosen | {"encoder": locate(project, chosen["encoder"])}
+    return replace(recipe, **chosen)

@@ -1,0 +1,84 @@
+"""`konkyo train`: from labelled rows to a model in the project's `models` folder."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from konkyo_corpus.atomic import atomic_folder
+from konkyo_corpus.project import Project, user_cache
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
+from konkyo_pipeline.models.card import Card, digest
+from konkyo_pipeline.models.data import Data, Labelled, Source, divide, read_labelled
+from konkyo_pipeline.models.entailment import Entailment
+from konkyo_pipeline.models.filters import Filters
+from konkyo_pipeline.models.hub import fetch, identity
+from konkyo_pipeline.models.judging import judge
+from konkyo_pipeline.models.metrics import measure
+from konkyo_pipeline.models.settings import Recipe, read_recipe
+from konkyo_pipeline.models.starter import RECIPES, starter_rows
+
+
+def train_filters(project: Project, feature: Source, polarity: Source, **options: object) -> Card:
+    """Train the project's feature and polarity classifiers. `options` are `[train]` settings."""
+    recipe = read_recipe(project, "filters", **options)
+    sources = [read_labelled(project, feature, FEATURE), read_labelled(project, polarity, POLARITY)]
+    return train(project, project.models / "filters", divide(sources, recipe.seed), recipe)
+
+
+def train_entailment(project: Project, sources: Sequence[Source], **options: object) -> Card:
+    """Train the project's entailment model. `options` are `[train]` settings."""
+    recipe = read_recipe(project, "entailment", **options)
+    labelled = [read_labelled(project, source, ENTAILMENT) for source in sources]
+    return train(project, project.models / "entailment", divide(labelled, recipe.seed), recipe)
+
+
+def run_key(data: Data, recipe: Recipe) -> str:
+    """What two runs share if they would train the same model."""
+    sources = [source["digest"] for source in data.sources]
+    return digest([sources, asdict(recipe), identity(recipe.encoder)])
+
+
+def train(project: Project, target: Path, data: Data, recipe: Recipe) -> Card:
+    """Make a model, which replaces `target` only when it is complete."""
+    fetch(recipe.encoder)  # A wrong name fails before torch has taken seconds to load.
+    run = project.work / "training" / run_key(data, recipe)
+    with atomic_folder(target) as draft:
+        card = _fit(project, draft, data, recipe, run)
+    shutil.rmtree(run, ignore_errors=True)
+    return card
+
+
+def train_starter(model: str, folder: Path) -> None:
+    """Fill `folder` with the starter `filters` or `entailment` model."""
+    kinds = (FEATURE, POLARITY) if model == "filters" else (ENTAILMENT,)
+    recipe, scratch = RECIPES[model], Project(user_cache())
+    data = divide([Labelled("starter", kind, starter_rows(kind)) for kind in kinds], recipe.seed)
+    replace(train(scratch, folder, data, recipe), starter=True).write(folder)
+
+
+def _fit(project: Project, folder: Path, data: Data, recipe: Recipe, run: Path) -> Card:
+    from konkyo_pipeline.models.fit_entailment import fit_entailment
+    from konkyo_pipeline.models.fit_filters import fit_filters
+
+    own = {r.sentences for t in data.tasks.values() for r in (*t.learn, *t.held_out, *t.test)}
+    warm = {
+        kind: [record for record in starter_rows(kind) if record.sentences not in own]
+        for kind in (data.tasks if recipe.warm_start else ())
+    }
+    paired = ENTAILMENT in data.tasks
+    (fit_entailment if paired else fit_filters)(
+        folder, data, warm, recipe, run / "checkpoint.safetensors"
+    )
+    model = Entailment(folder) if paired else Filters(folder)
+    scores = {
+        kind.name: {
+            part: measure(kind, *judge(project, model, kind, records))
+            for part, records in (("held_out", rows.held_out), ("test", rows.test))
+            if records
+        }
+        for kind, rows in data.tasks.items()
+    }
+    card = replace(model.card, scores=scores)
+    card.write(folder)
+    return card

@@ -1,0 +1,100 @@
+"""What training the filters and training the entailment model have in common."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.numpy import save
+from torch import Tensor
+
+from konkyo_pipeline.models.card import Card, digest, files_digest
+from konkyo_pipeline.models.data import Data
+from konkyo_pipeline.models.device import device_name
+from konkyo_pipeline.models.export import export
+from konkyo_pipeline.models.loop import optimise, padded, plan
+from konkyo_pipeline.models.network import Network
+from konkyo_pipeline.models.pieces import NETWORK_FILE, Input, Splitter
+from konkyo_pipeline.models.pretrained import open_pretrained
+from konkyo_pipeline.models.runtime import WEIGHTS_FILE, Floats
+from konkyo_pipeline.models.settings import Recipe
+
+logger = logging.getLogger(__name__)
+
+Loss = Callable[[list[int], Tensor, Tensor], Tensor]
+"""From a batch's rows, the logits of their pieces, and the logits' mean over each row."""
+
+_HEAD_RATE = 1e-3
+
+
+class Tuning:
+    """One encoder on its way from pre-trained to stored."""
+
+    def __init__(self, kind: str, recipe: Recipe, outputs: int) -> None:
+        torch.manual_seed(recipe.seed)
+        encoder, self._tokenizer = open_pretrained(recipe.encoder, recipe.layers)
+        self.kind, self.network = kind, Network(encoder, outputs)
+        self.splitter = Splitter(self._tokenizer.backend_tokenizer, self.network.window)
+        # This gives the usual rates: 5e-5 at BERT-base's width, 1.5e-4 at MiniLM's.
+        rate = recipe.rate or round(1.5e-4 * (384 / encoder.config.hidden_size) ** 1.5, 6)
+        self.recipe = replace(recipe, rate=rate, layers=encoder.config.num_hidden_layers)
+
+    def passes(self, rows: int, warm: int) -> list[range]:
+        """One pass over the first `warm` rows, the bundled ones, then the epochs over the rest."""
+        return [range(warm), *[range(warm, rows)] * self.recipe.epochs]
+
+    def fit(self, inputs: Sequence[list[Input]], warm: int, loss: Loss, checkpoint: Path) -> None:
+        """Fine-tune on the rows that are one input each: the others exceed the window."""
+        device = device_name()
+        network = self.network.to(device).train()
+        # A few thousand rows would move the vectors of the words seen away from the others'.
+        network.encoder.get_input_embeddings().requires_grad_(False)
+        own = [*network.head.parameters(), *network.segments.parameters()]
+        trained = [p for p in network.encoder.parameters() if p.requires_grad]
+        groups = [{"params": trained, "lr": self.recipe.rate}, {"params": own, "lr": _HEAD_RATE}]
+
+        def batch_loss(rows: list[int]) -> Tensor:
+            ids = padded([inputs[row][0].ids for row in rows], -1).to(device)
+            segments = padded([inputs[row][0].segments for row in rows]).to(device)
+            mask = ids >= 0
+            logits = network(ids.clamp(min=0), segments, mask)
+            return loss(rows, logits, (logits * mask[..., None]).sum(1) / mask.sum(1, True))
+
+        if long := sum(len(row) > 1 for row in inputs[warm:]):
+            logger.warning(
+                "%d rows are longer than the encoder's window of %d pieces. "
+                "Only the quick models learn from them.",
+                *(long, network.window),
+            )
+        lengths = [len(row[0].ids) for row in inputs]
+        planned = plan(
+            self.passes(len(inputs), warm), lengths, self.recipe.batch_size, self.recipe.seed
+        )
+        batches = [kept for b in planned if (kept := [row for row in b if len(inputs[row]) == 1])]
+        description = f"Training {self.kind} on {'the GPU' if device == 'cuda' else 'the CPU'}"
+        logger.info("%s: %d rows, %d steps.", description, len(inputs) - warm, len(batches))
+        optimise(description, groups, batches, batch_loss, self.recipe.seed, checkpoint)
+
+    def store(self, folder: Path, data: Data, weights: Mapping[str, Floats]) -> Card:
+        """Write all but the calibration, which is measured on what was written."""
+        logger.info("Converting to ONNX and calibrating.")
+        self.network.save(folder, self._tokenizer)
+        export(self.network, folder / NETWORK_FILE)
+        (folder / WEIGHTS_FILE).write_bytes(save({**weights, "seen": data.seen}))
+        card = Card(
+            self.kind,
+            self.recipe.encoder,
+            files_digest([folder / NETWORK_FILE, folder / WEIGHTS_FILE]),
+            self.network.window,
+            settings=asdict(self.recipe),
+            data=data.sources,
+        )
+        card.write(folder)
+        return card
+
+
+def calibrate(folder: Path, card: Card, calibration: dict[str, Any]) -> None:
+    fingerprint = digest([card.fingerprint, card.settings["trust"], calibration])
+    replace(card, calibration=calibration, fingerprint=fingerprint).write(folder)

@@ -1,0 +1,76 @@
+"""Tiny models for tests, made offline through the real training code, once in a process.
+
+The encoder is random, so it is the quick models that make the answers sensible.
+"""
+
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from konkyo_corpus.project import Project
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
+from konkyo_pipeline.models.data import Labelled
+from konkyo_pipeline.models.starter import starter_rows
+from konkyo_pipeline.models.training import train_entailment, train_filters
+
+WINDOW = 64
+QUICKLY = {"epochs": 1, "batch_size": 128, "warm_start": False}
+
+_scratch = tempfile.TemporaryDirectory(prefix="konkyo-tiny-")
+
+
+@cache
+def tiny_encoder():
+    """The folder of a random one-layer BERT whose pieces are single characters."""
+    import torch
+    import transformers
+    from tokenizers import Regex, Tokenizer, models, pre_tokenizers, processors
+
+    special = {
+        f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep", "mask")
+    }
+    characters = sorted({character for row in starter_rows(FEATURE) for character in row.text})
+    vocabulary = {piece: index for index, piece in enumerate([*special.values(), *characters])}
+    tokenizer = Tokenizer(models.WordLevel(vocabulary, "[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex("."), "isolated")
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    config = transformers.BertConfig(
+        vocab_size=len(vocabulary),
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=WINDOW + 2,
+    )
+    folder = Path(_scratch.name, "encoder")
+    torch.manual_seed(0)
+    transformers.BertModel(config).save_pretrained(folder)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(
+        folder
+    )
+    return folder
+
+
+def bundled(kind, step=1):
+    """Every `step`th of the bundled model-labelled rows."""
+    return Labelled("bundled", kind, starter_rows(kind)[::step])
+
+
+@cache
+def _trained(model):
+    project = Project(_scratch.name)
+    options = QUICKLY | {"encoder": str(tiny_encoder())}
+    if model == "filters":
+        train_filters(project, bundled(FEATURE, 2), bundled(POLARITY, 2), **options)
+    else:
+        train_entailment(project, [bundled(ENTAILMENT)], **options)
+    return project.models / model
+
+
+def install_filters(project):
+    shutil.copytree(_trained("filters"), project.models / "filters")
+
+
+def install_entailment(project):
+    shutil.copytree(_trained("entailment"), project.models / "entailment")
