@@ -23,6 +23,7 @@ from konkyo_server.services.labels import AWAITS_AUTHOR, WITH_DECISION, select_i
 MAX_NOTE_LENGTH = 2_000
 IMPORTER = "(import)"
 """The author of the labels that came in a file."""
+_DISCARD = "(discard)"
 
 REASONS = {
     "ambiguous_word": "A word is ambiguous",
@@ -67,7 +68,7 @@ class Batch:
 def select_decided() -> Any:
     """`select_items`, with the rest of the decision in force."""
     more = decisions.c["author", "created_at", "note", "action"]
-    return select_items().add_columns(items.c.decision_id, *more)
+    return select_items().add_columns(*items.c["campaign_id", "decision_id", "finished"], *more)
 
 
 def decision_row(campaign: Campaign, item: Row[Any], verdict: Verdict) -> dict[str, Any]:
@@ -138,15 +139,19 @@ def decide(
     item_id: int,
     seen: int | None,
     verdict: Verdict,
-) -> Batch:
-    """Decide one item. Raises `Conflict` unless `seen` is the id of the decision now in force."""
+) -> tuple[str, int]:
+    """Decide one item, and return the batch and the id of the new decision.
+
+    Raises `Conflict` unless `seen` is the id of the decision now in force.
+    """
     with writing(engine) as connection:
         chosen = select_decided().where(items.c.id == item_id, items.c.campaign_id == campaign.id)
         if not (item := connection.execute(chosen).first()):
             raise NotFound("There is no such item in this campaign.")
         if item.decision_id != seen:
             raise Conflict("Someone changed this item while you were reading it.")
-        return add_decisions(connection, campaign, author, [decision_row(campaign, item, verdict)])
+        batch = add_decisions(connection, campaign, author, [decision_row(campaign, item, verdict)])
+        return batch.token, latest_decision(connection, campaign)
 
 
 def accept_all(
@@ -174,10 +179,29 @@ def accept_all(
 
 
 def undo(engine: Engine, campaign: Campaign, author: str, batch: str) -> int:
-    """Take back a batch, except where it has been decided over since. Returns how many items.
+    """Take back a batch, except where it has been decided over since. Returns how many items."""
+    with writing(engine) as connection:
+        owner = select(decisions.c.campaign_id).where(decisions.c.batch == batch).limit(1)
+        if connection.scalar(owner) != campaign.id:
+            raise NotFound("There is no such decision in this campaign.")
+        if not (undone := _take_back(connection, campaign, author, decisions.c.batch == batch)):
+            raise Conflict("That has been undone or decided over since, so nothing was changed.")
+        return undone
 
-    An undo's `previous_id` is the decision that it puts back in force.
+
+def withdraw_acceptances(connection: Connection, campaign: Campaign) -> None:
+    """Undo what was accepted in bulk on items that have lost answers since.
+
+    Nobody read those items, so their labels rested on the answers alone.
     """
+    reopened = (items.c.campaign_id == campaign.id) & items.c.finished.is_(False)
+    _take_back(connection, campaign, _DISCARD, reopened & (decisions.c.action == Action.ACCEPT))
+
+
+def _take_back(
+    connection: Connection, campaign: Campaign, author: str, which: ColumnElement[bool]
+) -> int:
+    """An undo's `previous_id` is the decision that it puts back in force."""
     act = _act(campaign, author) | {"action": Action.UNDO}
     before = decisions.alias("earlier")
     chosen = (
@@ -185,17 +209,11 @@ def undo(engine: Engine, campaign: Campaign, author: str, batch: str) -> int:
         .select_from(decisions)
         .join(items, (items.c.id == decisions.c.item_id) & (items.c.decision_id == decisions.c.id))
         .outerjoin(before, before.c.id == decisions.c.previous_id)
-        .where(decisions.c.batch == batch)
+        .where(which)
     )
     restored = {name: before.c[name] for name in ("label", "rationale", "reason", "note")}
-    with writing(engine) as connection:
-        owner = select(decisions.c.campaign_id).where(decisions.c.batch == batch).limit(1)
-        if connection.scalar(owner) != campaign.id:
-            raise NotFound("There is no such decision in this campaign.")
-        _copy_rows(connection, act, chosen, item_id=items.c.id, previous_id=before.c.id, **restored)
-        if not (undone := _put_in_force(connection, act["batch"], decisions.c.previous_id).size):
-            raise Conflict("That has been undone or decided over since, so nothing was changed.")
-        return undone
+    _copy_rows(connection, act, chosen, item_id=items.c.id, previous_id=before.c.id, **restored)
+    return _put_in_force(connection, act["batch"], decisions.c.previous_id).size
 
 
 def latest_decision(connection: Connection, campaign: Campaign) -> int:

@@ -104,7 +104,7 @@ class Splits:
             .order_by(items.c.campaign_id, items.c.position)
         )
         records = [Record("", *sentences, split=split) for *sentences, split in rows]
-        memory = {key: split for key, split in connection.execute(select(splits))}
+        memory = {row.key: row.split for row in connection.execute(select(splits))}
         self._splitter = Splitter(records, memory)
         self._given: list[Record] = []
 

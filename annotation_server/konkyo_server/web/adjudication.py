@@ -1,0 +1,162 @@
+"""The adjudication page, the calls that its script makes, and the history of decisions."""
+
+from typing import Annotated, Any
+
+from fastapi import Form, Request, Response
+from pydantic import AfterValidator, BaseModel, Field
+
+from konkyo_server.db import reading
+from konkyo_server.services import browsing, decisions
+from konkyo_server.services.errors import NotFound
+from konkyo_server.services.labels import State, standing
+from konkyo_server.web.dashboard import Reports
+from konkyo_server.web.dependencies import (
+    MAX_ROW_ID,
+    Database,
+    NamedCampaign,
+    RowId,
+    SignedIn,
+    dashboard_router,
+)
+from konkyo_server.web.pages import campaign_url, redirect, render
+
+router = dashboard_router("/campaigns/{name}")
+
+_AT_HAND = 20
+_HISTORY = 30
+
+
+def _storable(text: str) -> str:
+    text.encode()  # A lone surrogate raises a ValueError here.
+    return text.replace("\0", "")
+
+
+_Text = Annotated[str, Field(max_length=200), AfterValidator(_storable)]
+_Id = Annotated[int, Field(ge=1, le=MAX_ROW_ID)]
+
+
+class Search(BaseModel):
+    show: browsing.Show = "undecided"
+    label: _Text = ""
+    search: _Text = ""
+    seen: list[_Id] = []
+    """The items that the page has shown, the current one last."""
+
+    @property
+    def filter(self) -> browsing.Filter:
+        return browsing.Filter(self.show, self.label, self.search)
+
+
+class Decision(BaseModel):
+    seen: _Id | None
+    """The decision that was in force when the item was shown."""
+    label: _Text | None = None
+    rationale: list[int] | None = None
+    reason: _Text | None = None
+    note: Annotated[str, AfterValidator(_storable)] | None = None
+
+
+class Undo(BaseModel):
+    batch: _Text
+
+
+@router.get("/adjudicate")
+def page(request: Request, campaign: NamedCampaign) -> Response:
+    return render(
+        request,
+        "dashboard/adjudicate.html",
+        campaign=campaign,
+        reasons=decisions.REASONS,
+        longest_note=decisions.MAX_NOTE_LENGTH,
+    )
+
+
+@router.post("/adjudicate/next")
+def next_items(
+    request: Request,
+    engine: Database,
+    campaign: NamedCampaign,
+    author: SignedIn,
+    reports: Reports,
+    asked: Search,
+) -> dict[str, Any]:
+    claims: browsing.Claims = request.app.state.claims
+    with reading(engine) as connection:
+        counts = standing(connection, campaign)
+        report = reports.report(connection, campaign, "order")
+        order = report.value or {"items": [], "chances": [], "remaining": None}
+        ids, found = browsing.next_items(
+            connection,
+            campaign,
+            counts,
+            asked.filter,
+            order["items"],
+            seen=asked.seen,
+            claimed=claims.of_others(campaign, author.name),
+            count=_AT_HAND,
+        )
+        cards = browsing.item_cards(connection, campaign, ids)
+    claims.claim(campaign, author.name, asked.seen[-2:] + ids)
+    wanted = set(ids)
+    chances = {i: p for i, p in zip(order["items"], order["chances"], strict=True) if i in wanted}
+    return {
+        "items": [card | {"doubt": chances.get(card["id"])} for card in cards],
+        "found": found,
+        "undecided": counts.waiting,
+        "decided": counts.states[State.DECIDED] + counts.states[State.EXCLUDED],
+        "overturned": counts.overturned,
+        "remaining": order["remaining"],
+        "ordered": report.value is not None,
+        "refreshing": not (report.current or report.failed),
+    }
+
+
+@router.get("/adjudicate/items/{item}")
+def item(engine: Database, campaign: NamedCampaign, item: RowId) -> Any:
+    with reading(engine) as connection:
+        for card in browsing.item_cards(connection, campaign, [item]):
+            return card
+    raise NotFound("There is no such item in this campaign.")
+
+
+@router.post("/adjudicate/items/{item}")
+def decide(
+    engine: Database, campaign: NamedCampaign, author: SignedIn, item: RowId, made: Decision
+) -> dict[str, Any]:
+    verdict = decisions.Verdict(made.label, made.rationale, made.reason, made.note)
+    batch, decision = decisions.decide(engine, campaign, author.name, item, made.seen, verdict)
+    return {"batch": batch, "decision_id": decision}
+
+
+@router.post("/adjudicate/accept")
+def accept_all(
+    engine: Database, campaign: NamedCampaign, author: SignedIn, asked: Search
+) -> dict[str, Any]:
+    with reading(engine) as connection:
+        matching = browsing.matching(campaign, standing(connection, campaign), asked.filter)
+    batch = decisions.accept_all(engine, campaign, author.name, matching)
+    return {"batch": batch.token, "count": batch.size}
+
+
+@router.post("/adjudicate/undo")
+def undo(
+    engine: Database, campaign: NamedCampaign, author: SignedIn, asked: Undo
+) -> dict[str, int]:
+    return {"count": decisions.undo(engine, campaign, author.name, asked.batch)}
+
+
+@router.get("/history")
+def history(request: Request, engine: Database, campaign: NamedCampaign) -> Response:
+    with reading(engine) as connection:
+        rows = decisions.recent_batches(connection, campaign, _HISTORY)
+    return render(
+        request, "dashboard/history.html", campaign=campaign, rows=rows, reasons=decisions.REASONS
+    )
+
+
+@router.post("/history")
+def undo_from_history(
+    engine: Database, campaign: NamedCampaign, author: SignedIn, batch: Annotated[_Text, Form()]
+) -> Response:
+    decisions.undo(engine, campaign, author.name, batch)
+    return redirect(campaign_url(campaign, "history"))

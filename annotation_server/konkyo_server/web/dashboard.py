@@ -1,0 +1,128 @@
+"""The pages that show how campaigns stand, and the download of a release."""
+
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, Form, Query, Request, Response
+from fastapi.responses import FileResponse
+from starlette.background import BackgroundTask
+
+from konkyo_corpus.agreement import label_alpha
+from konkyo_server.db import reading
+from konkyo_server.services.background import Background
+from konkyo_server.services.campaigns import list_campaigns
+from konkyo_server.services.figures import activity, check_table, concord_counts, worker_table
+from konkyo_server.services.labels import standing
+from konkyo_server.web.dependencies import Database, NamedCampaign, dashboard_router
+from konkyo_server.web.pages import render
+
+router = dashboard_router()
+
+_PAGE_SIZE = 100
+
+
+async def _background(request: Request) -> Background:
+    background: Background = request.app.state.background
+    return background
+
+
+Reports = Annotated[Background, Depends(_background)]
+Page = Annotated[int, Query(ge=1)]
+
+
+def _paged(rows: list[dict[str, Any]], page: int) -> dict[str, Any]:
+    pages = max(-(-len(rows) // _PAGE_SIZE), 1)
+    page = min(page, pages)
+    shown = rows[(page - 1) * _PAGE_SIZE :][:_PAGE_SIZE]
+    return {"rows": shown, "total": len(rows), "page": page, "pages": pages}
+
+
+@router.get("")
+def campaign_list(request: Request, engine: Database) -> Response:
+    with reading(engine) as connection:
+        rows = [(c, standing(connection, c)) for c in list_campaigns(connection)]
+    return render(request, "dashboard/campaigns.html", rows=rows)
+
+
+@router.get("/campaigns/{name}")
+def overview(
+    request: Request, engine: Database, campaign: NamedCampaign, reports: Reports
+) -> Response:
+    with reading(engine) as connection:
+        counts = standing(connection, campaign)
+        context = {
+            "activity": activity(connection, campaign, time.time()),
+            "crowd": reports.report(connection, campaign, "crowd"),
+        }
+        if counts.waiting:
+            # So that the order is ready by the time that the author turns to it.
+            reports.report(connection, campaign, "order", refresh=False)
+    return render(
+        request,
+        "dashboard/overview.html",
+        campaign=campaign,
+        standing=counts,
+        label_alpha=label_alpha(campaign.kind, counts.tallies),
+        concord=concord_counts(campaign.kind, counts.tallies),
+        **context,
+    )
+
+
+@router.get("/campaigns/{name}/workers")
+def workers(
+    request: Request,
+    engine: Database,
+    campaign: NamedCampaign,
+    reports: Reports,
+    sort: Literal[
+        "flags", "name", "accepted", "rejected", "checks", "agreement", "speed"
+    ] = "flags",
+    page: Page = 1,
+) -> Response:
+    with reading(engine) as connection:
+        crowd = reports.report(connection, campaign, "crowd")
+        rows = worker_table(connection, campaign, crowd.value["agreement"] if crowd.value else {})
+    # Whatever the column, those who most need a look come first.
+    if sort == "flags":
+        rows.sort(key=lambda row: ("discarded" in row["flags"], -len(row["flags"])))
+    else:
+        most_first = sort in ("accepted", "rejected")
+        rows.sort(key=lambda row: (row[sort] is None, row[sort] or 0), reverse=most_first)
+    context = {"campaign": campaign, "crowd": crowd, "sort": sort} | _paged(rows, page)
+    return render(request, "dashboard/workers.html", 200, **context)
+
+
+@router.get("/campaigns/{name}/checks")
+def checks(
+    request: Request, engine: Database, campaign: NamedCampaign, reports: Reports, page: Page = 1
+) -> Response:
+    with reading(engine) as connection:
+        crowd = reports.report(connection, campaign, "crowd")
+        rows = check_table(connection, campaign, crowd.value["checks"] if crowd.value else {})
+    context = {"campaign": campaign, "crowd": crowd} | _paged(rows, page)
+    return render(request, "dashboard/checks.html", 200, **context)
+
+
+@router.get("/campaigns/{name}/audit")
+def audit(
+    request: Request, engine: Database, campaign: NamedCampaign, reports: Reports
+) -> Response:
+    with reading(engine) as connection:
+        report = reports.report(connection, campaign, "audit")
+    return render(request, "dashboard/audit.html", campaign=campaign, report=report)
+
+
+@router.post("/download")
+def download(reports: Reports, campaign: Annotated[str, Form(max_length=200)] = "") -> Response:
+    """A POST, because releasing an item fixes its split."""
+    scratch = TemporaryDirectory(prefix="konkyo-")
+    try:
+        folder = Path(scratch.name) / "release"
+        archive = reports.run("release", [campaign] if campaign else [], folder=str(folder))
+    except BaseException:
+        scratch.cleanup()
+        raise
+    name = f"{campaign or 'release'}.zip"
+    return FileResponse(archive, filename=name, background=BackgroundTask(scratch.cleanup))

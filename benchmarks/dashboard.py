@@ -1,0 +1,189 @@
+"""Times every dashboard page, a decision and an export, through a real server and the command.
+
+python -m benchmarks.dashboard [--items 1000 100000] [--keep DIR]
+
+The first size is the baseline for the others. Each item has three judgments.
+"""
+
+import argparse
+import csv
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.resources import files
+from pathlib import Path
+from statistics import median
+
+import httpx
+import psutil
+from sqlalchemy import insert, select
+
+from konkyo_corpus.grading import Answer
+from konkyo_corpus.project import Project
+from konkyo_corpus.records import Record, content_id
+from konkyo_corpus.tokens import Tokeniser
+from konkyo_server.db import opened, tables, writing
+from konkyo_server.services import accounts
+from konkyo_server.services.creation import create_campaign
+from konkyo_server.services.tallies import SAVE_TALLY, tally
+from konkyo_server.web.dependencies import AUTHOR_COOKIE
+
+SAMPLE = Path(str(files("konkyo") / "sample"))
+CAMPAIGN = "/dashboard/campaigns/big"
+PAGES = ("", "/workers", "/checks", "/audit", "/adjudicate", "/history")
+TASKS_A_WORKER = 30
+
+
+def pairs(count: int, chance: random.Random) -> list[Record]:
+    """Five premises for each hypothesis, from the sample's sentences made distinct by a number."""
+    with (SAMPLE / "reviews.csv").open(encoding="utf-8") as file:
+        pool = sorted({s for row in csv.DictReader(file) for s in row["text"].split("。") if s})
+    tokenise, records = Tokeniser(), []
+    for number in range(count // 5):
+        hypothesis = f"{number}号室は{chance.choice(pool)}。"
+        tokens = tokenise(hypothesis)
+        for sentence in chance.sample(pool, 5):
+            premise = f"{number}号室は{sentence}。"
+            records.append(
+                Record(content_id(premise, hypothesis), premise, hypothesis, tokens=tokens)
+            )
+    return records
+
+
+def fill(project: Project, count: int) -> None:
+    """Write the answers straight into the tables: through the API it would take minutes."""
+    chance, checks = random.Random(0), SAMPLE / "checks.jsonl"
+    campaign = create_campaign(
+        project, "big", pairs(count, chance), checks, "entailment", recut_checks=True
+    )
+    rows: dict[str, list] = {"workers": [], "tasks": [], "judgments": [], "check_answers": []}
+    own, tallies, now = {"campaign_id": campaign.id}, [], time.time()
+    with opened(project) as engine, writing(engine) as connection:
+        items = connection.execute(select(tables.items).order_by("id")).all()
+        check_ids = connection.scalars(select(tables.checks.c.id)).all()
+        for block, start in enumerate(range(0, len(items), 10)):
+            given = []
+            for seat in range(3):
+                task, worker = 3 * block + seat + 1, 3 * (block // TASKS_A_WORKER) + seat + 1
+                when = now - 86_400 * (1 - start / len(items))
+                if worker > len(rows["workers"]):
+                    names = dict.fromkeys(("platform_id", "device"), f"worker{worker}")
+                    alias = f"w{chance.getrandbits(48):x}"
+                    rows["workers"].append(own | names | {"pseudonym": alias, "joined_at": when})
+                times = dict.fromkeys(("issued_at", "expires_at", "submitted_at"), when)
+                done = {"state": "accepted", "layout": [], "questions": 12, "seconds": 90.0}
+                rows["tasks"].append(own | times | done | {"worker_id": worker, "token": str(task)})
+                who = {"worker_id": worker, "task_id": task}
+                right = {"label": "entailment", "tokens": [], "passed": True}
+                for check in chance.sample(check_ids, 2):
+                    rows["check_answers"].append(who | right | {"check_id": check})
+                given.append([answer(item, chance) for item in items[start : start + 10]])
+                rows["judgments"] += [
+                    who | {"item_id": item.id, "label": said.label, "tokens": said.tokens}
+                    for item, said in zip(items[start : start + 10], given[-1], strict=True)
+                ]
+            for item, *answers in zip(items[start : start + 10], *given, strict=True):
+                tallies.append(tally(campaign, item, answers))
+        for name, values in rows.items():
+            connection.execute(insert(getattr(tables, name)), values)
+        connection.execute(SAVE_TALLY, tallies)
+
+
+def answer(item, chance: random.Random) -> Answer:
+    if chance.random() < 0.05:
+        return Answer("unknown")
+    if (item.id % 3 == 0) != (chance.random() < 0.12):
+        return Answer("entailment")
+    return Answer("non_entailment", (chance.randrange(len(item.tokens)),))
+
+
+def timed(call, repeats: int = 9) -> list[float]:
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        seconds.append(time.perf_counter() - start)
+    return seconds
+
+
+def measure(project: Project) -> dict[str, list[float]]:
+    konkyo = [sys.executable, "-m", "konkyo", "-C", str(project.root)]
+    with opened(project) as engine:
+        link = accounts.make_setup_link(engine, "bench")
+        author = accounts.Author("bench", accounts.use_setup_link(engine, link, "bench", link))
+    with subprocess.Popen([*konkyo, "serve", "--port", "0"], stdout=subprocess.PIPE) as server:
+        try:
+            url = server.stdout.readline().decode().split()[-1].removesuffix("/dashboard")
+            signed_in = {AUTHOR_COOKIE: author.session}
+            with httpx.Client(base_url=url, cookies=signed_in, timeout=120) as client:
+                client.headers["X-CSRF-Token"] = author.csrf
+                results = browse(client)
+            print(f"Server memory: {psutil.Process(server.pid).memory_info().rss / 1e6:.0f} MB")
+        finally:
+            for child in psutil.Process(server.pid).children():
+                child.kill()
+            server.terminate()
+    with tempfile.TemporaryDirectory() as folder:
+        export = [*konkyo, "export", folder]
+        results["konkyo export"] = timed(
+            lambda: subprocess.run(export, check=True, capture_output=True), 1
+        )
+    return results
+
+
+def browse(client: httpx.Client) -> dict[str, list[float]]:
+    def post(path: str, **body):
+        return client.post(f"{CAMPAIGN}/adjudicate/{path}", json=body).raise_for_status().json()
+
+    def decide() -> None:
+        item = at_hand.pop()
+        post(f"items/{item['id']}", seen=item["decision_id"], label="entailment")
+
+    # The first requests set off the background reports, so these times are taken beside them.
+    start = time.perf_counter()
+    results = {"campaign list": timed(lambda: client.get("/dashboard").raise_for_status())}
+    for page in PAGES:
+        visit = lambda page=page: client.get(CAMPAIGN + page).raise_for_status()  # noqa: E731
+        results[page[1:] or "overview"] = timed(visit)
+    at_hand = post("next")["items"]
+    results["next items, unordered"] = timed(lambda: post("next"))
+    results["decision"] = timed(decide, 20)
+    while not post("next")["ordered"]:
+        time.sleep(1)
+    print(f"The first order was ready after {time.perf_counter() - start:.0f} s")
+    results["next items"] = timed(lambda: post("next"))
+    results["search"] = timed(lambda: post("next", search="温泉 最高", show="all"))
+    results["search, Latin"] = timed(lambda: post("next", search="wi-fi", show="all"))
+    results["workers, with report"] = timed(lambda: client.get(f"{CAMPAIGN}/workers"))
+    batches = []
+    results["accept all"] = timed(lambda: batches.append(post("accept")["batch"]), 1)
+    results["history, after that"] = timed(lambda: client.get(f"{CAMPAIGN}/history"))
+    results["undo it"] = timed(lambda: post("undo", batch=batches[0]), 1)
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--items", nargs="+", type=int, default=[1_000, 100_000])
+    parser.add_argument("--keep", type=Path, help="Keep the projects here, to use again.")
+    arguments = parser.parse_args()
+    baseline: dict[str, list[float]] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for count in arguments.items:
+            project = Project((arguments.keep or Path(scratch)) / str(count))
+            if not project.database.exists():
+                fill(project, count)
+            results = measure(project)
+            baseline = baseline or results
+            print(f"{count:,} items{'median ms':>22}{'worst ms':>10}{'to baseline':>13}")
+            for name, seconds in results.items():
+                ratio = median(seconds) / median(baseline[name])
+                print(
+                    f"{name:24}{median(seconds) * 1e3:10.0f}{max(seconds) * 1e3:10.0f}{ratio:13.1f}"
+                )
+
+
+if __name__ == "__main__":
+    main()
