@@ -7,7 +7,7 @@ from typing import Any
 
 from konkyo_corpus.project import Project
 from konkyo_corpus.tokens import project_tokeniser
-from konkyo_pipeline.models import load
+from konkyo_pipeline.models.load import Entailment, load_entailment
 from konkyo_pipeline.pairing.candidates import (
     Candidates,
     Pair,
@@ -36,7 +36,7 @@ def pair_append(
     """
     settings = project.settings(PairSettings, **options)
     candidates = screened_candidates(project, settings)
-    model = load.load_entailment(project)
+    model = load_entailment(project)
     first_round = (path for path in round_files(project, "base") if has_pairs(path))
     taken = pairs_in(first_round).union(taken_pairs)
     hypotheses = candidates.hypotheses(settings.append_hypotheses, settings.append_per_predicate)
@@ -85,7 +85,7 @@ def _both_directions(
 
 
 def _scored(
-    project: Project, model: "load.Entailment", pairs: list[Pair], advance: Callable[[float], None]
+    project: Project, model: Entailment, pairs: list[Pair], advance: Callable[[float], None]
 ) -> Iterator[tuple[Pair, float]]:
     for start in range(0, len(pairs), _BATCH):
         batch = pairs[start : start + _BATCH]

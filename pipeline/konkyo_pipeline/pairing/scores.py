@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from konkyo_corpus.project import Project
-from konkyo_pipeline.models import load
+from konkyo_pipeline.models.load import Entailment
 from konkyo_pipeline.pairing.memo import Memo
 
 
 def cached_scores(
-    project: Project, model: "load.Entailment", pairs: Sequence[tuple[str, str]]
+    project: Project, model: Entailment, pairs: Sequence[tuple[str, str]]
 ) -> NDArray[np.float32]:
     """Score `(premise, hypothesis)` pairs. What a call has scored outlasts a later kill."""
     by_key = {"\t".join(pair): pair for pair in pairs}

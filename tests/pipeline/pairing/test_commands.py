@@ -1,0 +1,39 @@
+import json
+from importlib.resources import files
+
+from konkyo_pipeline.pairing import pairs_in
+from tests.tiny_models import install_entailment
+
+CHECKS = files("konkyo") / "sample" / "checks.jsonl"
+
+
+def test_pair_base_reports_its_round(konkyo, prepare):
+    prepare()
+    done = konkyo("pair", "base", "--sample", 12, "--hypotheses", 4)
+    assert "Candidates: 60. Hypotheses: 4." in done.stdout
+    assert "Pairs for the crowd: 12" in done.stdout
+    assert "ranks 10, 100-103 are scaled to 1-5" in done.stderr
+
+
+def test_pairing_before_filtering_says_what_to_run(konkyo):
+    assert "Run `konkyo filter" in konkyo("pair", "base", ok=False).stderr
+
+
+def test_pair_append_avoids_campaigns_and_named_files(konkyo, project, prepare, tmp_path):
+    def append(*options):
+        report = json.loads(konkyo("pair", "append", "--json", *options).stdout)
+        return report, pairs_in([project.pairs / "append.jsonl"])
+
+    prepare()
+    install_entailment(project)
+    report, first = append("--hypotheses", 2)
+    assert report["pairs"] == len(first) > 0
+    assert not project.database.exists()
+
+    lines = (project.pairs / "append.jsonl").read_bytes().splitlines(keepends=True)
+    items, elsewhere = tmp_path / "items.jsonl", tmp_path / "elsewhere.jsonl"
+    items.write_bytes(b"".join(lines[:20]))
+    elsewhere.write_bytes(b"".join(lines[20:30]))
+    konkyo("campaign", "create", "second", "--items", items, "--checks", CHECKS)
+    _, second = append("--hypotheses", 2, "--avoid", elsewhere)
+    assert second == first - pairs_in([items, elsewhere])
