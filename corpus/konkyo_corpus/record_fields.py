@@ -215,7 +215,7 @@ def _bracketed(
             f"the rationale {marked!r:.60} must be token indices, "
             "or the whole hypothesis with the unsupported words in [ ]"
         )
-    places = _places(tokens or tokenise(hypothesis), hypothesis)
+    places = token_spans(tokens or tokenise(hypothesis), hypothesis)
     if not tokens:
         end = places[-1][1] if places else len(hypothesis)
         cuts = sorted({0, end, *(at for span in places + spans for at in span if at < end)})
@@ -228,7 +228,7 @@ def _bracketed(
     )
 
 
-def _places(tokens: Sequence[str], hypothesis: str) -> list[tuple[int, int]]:
+def token_spans(tokens: Sequence[str], hypothesis: str) -> list[tuple[int, int]]:
     """Where each token lies in the hypothesis, whose spaces the tokens may leave out."""
     ends = [0, *(at + 1 for at, character in enumerate(hypothesis) if character != " ")]
     places, seen = [], 0
@@ -236,3 +236,6 @@ def _places(tokens: Sequence[str], hypothesis: str) -> list[tuple[int, int]]:
         start, seen = ends[seen], seen + len(token.replace(" ", ""))
         places.append((start, ends[seen]))
     return places
+
+
+_places = token_spans
