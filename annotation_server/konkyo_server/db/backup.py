@@ -1,14 +1,77 @@
-"""Copies of the database, as SQLite files."""
+"""Backups. One is a SQLite file whichever database it came from, and restores into either."""
 
+import os
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy.exc import DBAPIError
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.project import Project
+from konkyo_server.db.engine import copy_sqlite, database_url, reading, sqlite_url, writing
+from konkyo_server.db.tables import metadata, setup_links
+from konkyo_server.db.upgrade import opened, opened_at, schema_revision
+
+_BATCH = 5_000
 
 
-def back_up(engine: Engine, path: Path) -> None:
-    """Write one moment of the database to `path`."""
-    with atomic_file(path) as draft, engine.connect() as connection:
-        draft.touch(mode=0o600)
-        connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+def back_up(project: Project, path: str | os.PathLike[str]) -> None:
+    """Write one moment of the project's database to a new file. A server may be running."""
+    path = Path(path)
+    if path.exists():
+        raise KonkyoError(f"{path} exists already. Name a new file for the backup.")
+    if database_url(project).get_backend_name() == "sqlite" and not project.database.exists():
+        raise KonkyoError(f"{project.root} has no database to back up. Name the project with -C.")
+    with opened(project) as engine:
+        if engine.name == "sqlite":
+            return copy_sqlite(engine, path)
+        with (
+            atomic_file(path) as draft,
+            opened_at(sqlite_url(draft)) as copy,
+            writing(copy) as target,
+            reading(engine) as source,
+        ):
+            _copy_rows(source, target)
+    return None
+
+
+def restore(project: Project, path: str | os.PathLike[str]) -> None:
+    """Load a backup, of this release or an earlier one, into a database that is still empty."""
+    with TemporaryDirectory() as folder:
+        # A copy, since an older backup is migrated first.
+        url = sqlite_url(Path(shutil.copyfile(path, Path(folder, "backup.db"))))
+        try:
+            if not schema_revision(url):
+                raise KonkyoError(f"{path} is not a konkyo backup.")
+            with (
+                opened_at(url) as backup,
+                opened(project) as engine,
+                reading(backup) as source,
+                writing(engine) as target,
+            ):
+                _make_room(target)
+                _copy_rows(source, target)
+        except DBAPIError as error:
+            raise KonkyoError(f"Cannot restore {path}: {error.orig}.") from None
+
+
+def _make_room(target: Connection) -> None:
+    target.execute(delete(setup_links))
+    if any(target.execute(select(table).limit(1)).first() for table in metadata.sorted_tables):
+        raise KonkyoError(
+            "The database is not empty, and a restore overwrites nothing. "
+            "Restore into a new project folder with -C, or into a new PostgreSQL database."
+        )
+
+
+def _copy_rows(source: Connection, target: Connection) -> None:
+    for table in metadata.sorted_tables:
+        rows = source.execute(select(table).execution_options(yield_per=_BATCH))
+        for batch in rows.partitions():
+            target.execute(insert(table), [row._asdict() for row in batch])
+        if target.engine.name == "postgresql" and "id" in table.c:
+            sequence = func.pg_get_serial_sequence(table.name, "id")
+            target.execute(select(func.setval(sequence, func.max(table.c.id))))

@@ -5,11 +5,13 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
+from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 
@@ -19,10 +21,14 @@ _WRITE_LOCK_KEY = int.from_bytes(b"konkyo")
 _turns: WeakKeyDictionary[Engine, threading.Lock] = WeakKeyDictionary()
 
 
+def sqlite_url(path: Path) -> URL:
+    return URL.create("sqlite", database=str(path))
+
+
 def database_url(project: Project) -> URL:
     """`KONKYO_DATABASE_URL` if it is set, else the project's SQLite file."""
     if not (given := os.environ.get(URL_VARIABLE)):
-        return URL.create("sqlite", database=str(project.database))
+        return sqlite_url(project.database)
     try:
         url = make_url(given)
         if url.get_backend_name() in ("postgres", "postgresql"):
@@ -53,6 +59,13 @@ def connect(url: URL) -> Engine:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def copy_sqlite(engine: Engine, path: Path) -> None:
+    """Write one moment of a SQLite database to `path`, whatever its schema."""
+    with atomic_file(path) as draft, engine.connect() as connection:
+        draft.touch(mode=0o600)
+        connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
 
 
 @contextmanager

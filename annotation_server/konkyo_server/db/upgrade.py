@@ -2,16 +2,15 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, inspect, text
+from sqlalchemy import URL, Connection, Engine, inspect, text
 from sqlalchemy.exc import DBAPIError
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_server.db.backup import back_up
-from konkyo_server.db.engine import connect, database_url, reading, writing
+from konkyo_server.db.engine import connect, copy_sqlite, database_url, reading, writing
 
 log = logging.getLogger(__name__)
 
@@ -20,31 +19,52 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 def open_database(project: Project) -> Engine:
     """Open the project's database, making or migrating it as needed. Dispose of it when done."""
-    project.root.mkdir(parents=True, exist_ok=True)
-    engine = connect(database_url(project))
-    if engine.name == "sqlite" and not project.database.exists():
-        # It will hold password hashes, workers' ids and their codes.
-        project.database.touch(mode=0o600)
-    try:
-        _upgrade(engine, project)
-    except DBAPIError as error:
-        engine.dispose()
-        reason = str(error.orig).partition("\n")[0]
-        raise KonkyoError(f"Cannot open the database {engine.url}: {reason}.") from None
-    return engine
+    return _open(database_url(project))
+
+
+def opened(project: Project) -> AbstractContextManager[Engine]:
+    """`open_database`, closed again after the block."""
+    return opened_at(database_url(project))
 
 
 @contextmanager
-def opened(project: Project) -> Iterator[Engine]:
-    """`open_database`, closed again after the block."""
-    engine = open_database(project)
+def opened_at(url: URL) -> Iterator[Engine]:
+    engine = _open(url)
     try:
         yield engine
     finally:
         engine.dispose()
 
 
-def _upgrade(engine: Engine, project: Project) -> None:
+def schema_revision(url: URL) -> str | None:
+    """The last migration that a database has had; None if it is not konkyo's."""
+    engine = connect(url)
+    try:
+        with reading(engine) as connection:
+            return _revision(connection)
+    finally:
+        engine.dispose()
+
+
+def _open(url: URL) -> Engine:
+    engine = connect(url)
+    if engine.name == "sqlite" and not (file := Path(str(url.database))).exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # It will hold password hashes, workers' ids and their codes.
+        file.touch(mode=0o600)
+    try:
+        _upgrade(engine)
+    except DBAPIError as error:
+        reason = str(error.orig).partition("\n")[0]
+        raise KonkyoError(f"Cannot open the database {_place(engine)}: {reason}.") from None
+    return engine
+
+
+def _place(engine: Engine) -> str:
+    return str(engine.url.database if engine.name == "sqlite" else engine.url.set(query={}))
+
+
+def _upgrade(engine: Engine) -> None:
     # A migration's file name begins with its revision, so the usual case needs no Alembic.
     known = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/*.py"))
     with reading(engine) as connection:
@@ -53,7 +73,8 @@ def _upgrade(engine: Engine, project: Project) -> None:
         return
     if revision and revision not in known:
         raise KonkyoError(
-            f"The database {engine.url} is from a newer konkyo (schema {revision}). Upgrade konkyo."
+            f"The database {_place(engine)} is from a newer konkyo (schema {revision}). "
+            "Upgrade konkyo to open it."
         )
 
     from alembic import command
@@ -62,8 +83,8 @@ def _upgrade(engine: Engine, project: Project) -> None:
     with writing(engine) as connection:
         revision = _revision(connection)
         if revision not in (None, known[-1]) and engine.name == "sqlite":
-            copy = project.root / f"konkyo.schema-{revision}.db"
-            back_up(engine, copy)
+            copy = Path(_place(engine)).with_suffix(f".schema-{revision}.db")
+            copy_sqlite(engine, copy)
             log.info("Upgrading the database. The old one is saved as %s.", copy)
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))

@@ -48,9 +48,10 @@ def make_setup_link(engine: Engine, name: str | None = None) -> str:
     Without a name it makes the first account, and is void once there is one.
     """
     token = new_token()
-    row = {"token": digest(token), "expires_at": time.time() + LINK_SECONDS}
+    name = None if name is None else _account_name(name)
+    row = {"token": digest(token), "name": name, "expires_at": time.time() + LINK_SECONDS}
     with writing(engine) as connection:
-        connection.execute(insert(setup_links), row | {"name": name and _account_name(name)})
+        connection.execute(insert(setup_links), row)
     return token
 
 

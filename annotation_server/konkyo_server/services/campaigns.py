@@ -1,4 +1,4 @@
-"""Campaigns: making, finding and steering them."""
+"""Campaigns: how they are stored and found."""
 
 import re
 import time
@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, insert, select
+from sqlalchemy import Connection, Engine, Row, insert, select, update
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.tasks import KINDS, TaskKind
 from konkyo_corpus.text import fold
 from konkyo_server.db import reading
 from konkyo_server.db.tables import campaigns, checks, items
-from konkyo_server.services.errors import NotFound
+from konkyo_server.services.errors import Conflict, NotFound
 from konkyo_server.services.rules import Rules
 
 MAX_NAME_LENGTH = 100
@@ -78,6 +78,14 @@ def insert_campaign(
     row = {"name": name, "kind": kind.name, "created_at": time.time(), "rules": rules.model_dump()}
     connection.execute(insert(campaigns), row | columns)
     return find_campaign(connection, name)
+
+
+def revise_campaign(connection: Connection, campaign: Campaign, **columns: Any) -> None:
+    """Change a campaign's columns, and tell running servers that it or its checks changed."""
+    if campaign.imported:
+        raise Conflict(f"{campaign.name} was imported, so it has no workers to give tasks to.")
+    chosen = update(campaigns).filter_by(id=campaign.id)
+    connection.execute(chosen.values(revision=campaigns.c.revision + 1, **columns))
 
 
 def known_pairs(engine: Engine) -> set[tuple[str, str]]:

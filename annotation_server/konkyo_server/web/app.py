@@ -1,17 +1,39 @@
 """Puts the web application together."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy import Engine
 
 from konkyo_corpus.project import Project
-from konkyo_server.web import accounts
+from konkyo_server.services.background import Background
+from konkyo_server.services.browsing import Claims
+from konkyo_server.web import (
+    accounts,
+    adjudication,
+    api,
+    check_editor,
+    dashboard,
+    payments,
+    steering,
+    task_page,
+)
 from konkyo_server.web.faults import add_fault_handlers
 from konkyo_server.web.guard import Guard
 from konkyo_server.web.limits import RateLimit
 from konkyo_server.web.settings import ServeSettings
 
-_ROUTERS = (accounts.router,)
+_ROUTERS = (
+    api.router,
+    task_page.router,
+    dashboard.router,
+    adjudication.router,
+    steering.router,
+    check_editor.router,
+    payments.router,
+    accounts.router,
+)
 
 
 def create_app(project: Project, engine: Engine, settings: ServeSettings) -> FastAPI:
@@ -20,6 +42,8 @@ def create_app(project: Project, engine: Engine, settings: ServeSettings) -> Fas
         title="konkyo worker API", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None
     )
     app.state.project, app.state.engine, app.state.settings = project, engine, settings
+    app.state.worker_thread = ThreadPoolExecutor(1)
+    app.state.background, app.state.claims = Background(project, engine), Claims()
     app.state.joins = RateLimit(settings.joins_per_minute, seconds=60)
     app.state.logins_by_address = RateLimit(10, seconds=600)
     app.state.logins_by_account = RateLimit(20, seconds=600)

@@ -3,7 +3,8 @@
 import secrets
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Path, Request
+from fastapi import APIRouter, Depends, Form, HTTPException, Path, Request
+from pydantic import Field
 from sqlalchemy import Engine
 
 from konkyo_corpus.project import Project
@@ -28,6 +29,7 @@ async def _project(request: Request) -> Project:
 Database = Annotated[Engine, Depends(_engine)]
 CurrentProject = Annotated[Project, Depends(_project)]
 RowId = Annotated[int, Path(ge=1, le=MAX_ROW_ID)]
+RowIds = Annotated[tuple[Annotated[int, Field(ge=1, le=MAX_ROW_ID)], ...], Form()]
 
 
 def _session(request: Request, engine: Database) -> Author:

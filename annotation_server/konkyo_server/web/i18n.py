@@ -2,16 +2,15 @@
 
 import io
 from functools import cache
-from pathlib import Path
 
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from babel.support import Translations
 from fastapi import Request
 
-LANGUAGES = ("en", "ja")
+from konkyo_server.services.briefing import LANGUAGES, LOCALES
+
 LANGUAGE_COOKIE = "konkyo_language"
-LOCALES = Path(__file__).parents[1] / "locales"
 
 
 @cache

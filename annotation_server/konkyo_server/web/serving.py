@@ -10,10 +10,11 @@ from sqlalchemy import Engine
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_server.db import opened
+from konkyo_server.db import opened, reading
 from konkyo_server.services.accounts import author_names, make_setup_link
+from konkyo_server.services.campaigns import list_campaigns
 from konkyo_server.web.app import create_app
-from konkyo_server.web.settings import ServeSettings
+from konkyo_server.web.settings import ServeSettings, invitation_url
 
 
 def serve(
@@ -68,9 +69,22 @@ def _listen(settings: ServeSettings) -> Iterator[socket.socket]:
         yield listener
 
 
-def author_url(project: Project, base_url: str) -> str:
-    """The dashboard's address or, while there is no author, a one-time link that makes one."""
+def author_url(project: Project, base_url: str, name: str | None = None) -> str:
+    """The dashboard's address or, while there is no author, a one-time link that makes one.
+
+    With a `name`, a one-time link that sets that account's password.
+    """
     with opened(project) as engine:
-        if author_names(engine):
+        if name is None and author_names(engine):
             return f"{base_url}/dashboard"
-        return f"{base_url}/setup/{make_setup_link(engine)}"
+        return f"{base_url}/setup/{make_setup_link(engine, name)}"
+
+
+def worker_urls(project: Project, base_url: str) -> dict[str, str]:
+    """The invitation link of each campaign that people can join, by name."""
+    with opened(project) as engine, reading(engine) as connection:
+        return {
+            campaign.name: invitation_url(base_url, campaign)
+            for campaign in list_campaigns(connection)
+            if campaign.invite and not campaign.simulated
+        }

@@ -1,10 +1,15 @@
-"""The `[serve]` settings."""
+"""The `[serve]` settings, and the links that follow from them."""
 
 from typing import Annotated
 
 from pydantic import Field
 
 from konkyo_corpus.project import Settings
+from konkyo_server.services.campaigns import Campaign
+
+_PROLIFIC_QUERY = (
+    "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+)
 
 
 class ServeSettings(Settings):
@@ -24,3 +29,9 @@ class ServeSettings(Settings):
             return self.public_url.rstrip("/")
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+
+def invitation_url(base_url: str, campaign: Campaign) -> str:
+    """The link to give workers. Prolific's has the placeholders that Prolific fills in."""
+    query = _PROLIFIC_QUERY if campaign.rules.platform == "prolific" else ""
+    return f"{base_url.rstrip('/')}/join/{campaign.invite}{query}"

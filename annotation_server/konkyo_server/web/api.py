@@ -1,0 +1,113 @@
+"""The worker API. It needs no CSRF token: bodies are JSON, and `Guard` refuses other origins."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Path, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field, StrictInt
+from sqlalchemy import Engine, text
+
+from konkyo_corpus.grading import Answer
+from konkyo_corpus.records import MAX_ID_LENGTH, MAX_SENTENCE_LENGTH
+from konkyo_server.services.joining import Arrival, join
+from konkyo_server.services.leasing import Task, next_task
+from konkyo_server.services.submitting import Receipt, Reply, submit_task
+from konkyo_server.services.workers import Standing, standing
+from konkyo_server.web.limits import client_address
+from konkyo_server.web.pages import YEAR, set_cookie
+
+WORKER_COOKIE = "konkyo_worker"
+
+T = TypeVar("T")
+Short = Annotated[str, Field(max_length=MAX_ID_LENGTH, pattern=r"^[^\x00]*$")]
+
+
+class Fault(BaseModel):
+    detail: str
+
+
+class JoinBody(BaseModel):
+    invite: Short
+    worker: Short | None = Field(None, coerce_numbers_to_str=True, description="The platform's id.")
+    submission: Short | None = Field(None, description="Prolific's SESSION_ID.")
+    code: Short | None = Field(None, description="A return code or a completion code.")
+
+
+class AnswerBody(BaseModel):
+    question: Short
+    label: Short
+    tokens: list[StrictInt] | None = Field(None, max_length=MAX_SENTENCE_LENGTH)
+    seconds: float | None = Field(None, ge=0, le=1e7, strict=True)
+
+
+class TaskBody(BaseModel):
+    answers: list[AnswerBody] = Field(max_length=110)
+
+
+router = APIRouter(responses={"4XX": {"model": Fault}, 503: {"model": Fault}})
+
+
+async def _in_turn(request: Request, service: Callable[..., T], *arguments: Any) -> T:
+    """Run a write on the one thread that workers share.
+
+    Writers take turns anyway. Queueing here keeps a crowd from filling the thread pool, where it
+    would fight over the GIL and shut the dashboard out.
+    """
+    state = request.app.state
+    return await asyncio.get_running_loop().run_in_executor(
+        state.worker_thread, lambda: service(state.engine, *arguments, time.time())
+    )
+
+
+def _cookie(request: Request) -> str:
+    return request.cookies.get(WORKER_COOKIE, "")
+
+
+@router.post("/api/tasks", response_model=Task, responses={204: {"description": "None for you."}})
+async def take_task(request: Request) -> Response:
+    """The worker's open task, or a new one."""
+    task = await _in_turn(request, next_task, _cookie(request))
+    return JSONResponse(vars(task)) if task else Response(status_code=204)
+
+
+@router.put("/api/tasks/{id}", response_model=Receipt)
+async def hand_in(request: Request, id: Annotated[str, Path()], body: TaskBody) -> Response:
+    """Grade a task. The reply follows the commit, and a repeat gets the first result."""
+    replies = [
+        Reply(one.question, Answer(one.label, tuple(sorted(set(one.tokens or ())))), one.seconds)
+        for one in body.answers
+    ]
+    return JSONResponse(vars(await _in_turn(request, submit_task, _cookie(request), id, replies)))
+
+
+@router.post("/api/join", response_model=dict[str, bool])
+async def join_campaign(request: Request, body: JoinBody) -> Response:
+    """Agree to the consent text, and get the worker's cookie."""
+    address, before = client_address(request), _cookie(request)
+    request.app.state.joins.spend(address)
+    device = f"{address} {request.headers.get('user-agent')}"
+    arrival = Arrival(body.invite, body.worker, body.submission, body.code, before, device)
+    cookie = await _in_turn(request, join, arrival)
+    if cookie == before:
+        request.app.state.joins.refund(address)
+    response = JSONResponse({"joined": True})
+    set_cookie(request, response, WORKER_COOKIE, cookie, YEAR)
+    return response
+
+
+@router.get("/api/worker")
+def own_standing(request: Request) -> Standing:
+    """The worker's status, return code and completion codes."""
+    return standing(request.app.state.engine, _cookie(request))
+
+
+@router.get("/healthz")
+def health(request: Request) -> dict[str, bool]:
+    """200 when the database answers."""
+    engine: Engine = request.app.state.engine
+    with engine.connect() as connection:
+        connection.execute(text("SELECT 1 FROM alembic_version"))
+    return {"ok": True}

@@ -1,0 +1,214 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import select, update
+
+from konkyo_corpus.records import Record
+from konkyo_corpus.tasks import POLARITY
+from konkyo_server.db import opened, reading, writing
+from konkyo_server.db.tables import COUNTED_JUDGMENTS, items, judgments, tasks
+from konkyo_server.services import steering
+from konkyo_server.services.rules import Rules
+from konkyo_server.web.app import create_app
+from konkyo_server.web.settings import ServeSettings
+from tests.server.conftest import sqlite_only
+from tests.server.crowd import (
+    Worker,
+    answers,
+    careful,
+    careless,
+    is_check,
+    make_campaign,
+    pairs,
+    status,
+)
+
+
+def overlap(engine):
+    """How many items have each number of counted judgments."""
+    with reading(engine) as connection:
+        counted = select(judgments.c.item_id).select_from(COUNTED_JUDGMENTS)
+        return Counter(Counter(connection.scalars(counted)).values())
+
+
+def lapse(engine):
+    with writing(engine) as connection:
+        connection.execute(update(tasks).values(expires_at=0))
+
+
+def test_three_workers_finish_a_campaign_with_a_short_last_task(app, engine):
+    campaign = make_campaign(engine, 13)
+    for _ in range(3):
+        worker, sizes = Worker(app, campaign), []
+        while task := worker.take():
+            assert worker.take() == task
+            sizes.append((len(task["questions"]), sum(map(is_check, task["questions"]))))
+            assert worker.put(task).json()["accepted"]
+        assert sizes == [(12, 2), (5, 2)]
+    assert Worker(app, campaign).take() is None
+    assert overlap(engine) == {3: 13}
+    with reading(engine) as connection:
+        item = connection.execute(select(items).filter_by(key="item1")).one()
+    assert (item.majority, item.token_votes) == ("non_entailment", [0, 0, 3, 0, 0])
+    assert status(engine, campaign).state == "finished"
+
+
+def test_overlap_is_exact_with_two_servers_racing(project, app, engine):
+    campaign = make_campaign(engine, 47)
+    with opened(project) as second:
+        apps = [app, create_app(project, second, ServeSettings())]
+        workers = [Worker(apps[number % 2], campaign) for number in range(8)]
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(Worker.finish, workers))
+    assert overlap(engine) == {3: 47}
+
+
+def test_a_task_is_graded_once(app, engine):
+    worker = Worker(app, make_campaign(engine))
+    task = worker.take()
+    first = worker.put(task, careless).json()
+    assert first["accepted"] is False
+    assert first["code"]
+    assert worker.put(task, careful).json() == first
+    assert not overlap(engine)
+
+
+def test_rejected_items_go_to_others_but_never_back_to_the_worker(app, engine):
+    campaign = make_campaign(engine, 10, per_item=1)
+    failing, waiting = Worker(app, campaign), Worker(app, campaign)
+    task = failing.take()
+    assert waiting.take() is None
+    failing.put(task, careless)
+    assert failing.take() is None
+    assert waiting.do()["accepted"]
+
+
+def test_a_lapsed_task_is_kept_until_another_worker_needs_it(app, engine):
+    campaign = make_campaign(engine, 20, per_item=1)
+    slow, slower, quick = (Worker(app, campaign) for _ in range(3))
+    first, second = slow.take(), slower.take()
+    lapse(engine)
+    assert slow.put(first).json()["accepted"]
+    assert quick.do()["accepted"]
+    late = slower.put(second).json()
+    assert not late["accepted"]
+    assert slower.standing()["tasks"] == [
+        {"id": second["id"], "state": "late", "code": late["code"]}
+    ]
+    assert overlap(engine) == {1: 20}
+
+
+@sqlite_only
+def test_a_worker_stops_at_the_cap(app, engine):
+    worker = Worker(app, make_campaign(engine, 40, max_tasks=2))
+    assert len(worker.finish()) == 2
+    assert worker.standing()["status"] == "cap_reached"
+
+
+def test_a_pause_stops_new_tasks_only_and_items_can_be_added(app, engine):
+    campaign = make_campaign(engine, 10)
+    worker = Worker(app, campaign)
+    task = worker.take()
+    steering.set_paused(engine, "base", True)
+    assert steering.extend_campaign(engine, campaign, pairs(14), []) == (4, 0)
+    assert worker.put(task).json()["accepted"]
+    assert worker.take() is None
+    steering.set_paused(engine, "base", False)
+    assert len(worker.take()["questions"]) == 6
+
+
+def test_early_stopping_asks_a_third_worker_only_after_a_disagreement(app, engine):
+    campaign = make_campaign(engine, 10, early_stop=True)
+    first, second, third = (Worker(app, campaign) for _ in range(3))
+    doubted = "4号室から海が見えます。"
+
+    def doubting(question):
+        if question["hypothesis"] == doubted and not is_check(question):
+            return {"label": "unknown"}
+        return careful(question)
+
+    first.do()
+    task = second.take()
+    assert third.take() is None
+    second.put(task, doubting)
+    assert [one["hypothesis"] for one in third.take()["questions"] if not is_check(one)] == [
+        doubted
+    ]
+    third.do()
+    assert overlap(engine) == {2: 9, 3: 1}
+
+
+@sqlite_only
+def test_nothing_but_the_sentences_tells_a_check(app, engine):
+    worker, places, met = Worker(app, make_campaign(engine, 200)), set(), []
+    while task := worker.take():
+        for place, question in enumerate(task["questions"]):
+            assert list(question) == ["id", "premise", "hypothesis", "tokens"]
+            assert question["id"] == f"{task['id'][:8]}-{place + 1:03}"
+            places |= {place} if is_check(question) else set()
+        met.append({one["premise"] for one in task["questions"] if is_check(one)})
+        worker.put(task)
+    assert len(places) > 6
+    assert len(set().union(*met[:5])) == 10
+    assert met[:15] == met[5:]
+
+
+@sqlite_only
+def test_answers_that_contradict_themselves_are_refused_and_leave_the_task_open(app, engine):
+    worker = Worker(app, make_campaign(engine))
+    task = worker.take()
+    for answer in [
+        {"label": "entailment", "tokens": [0]},
+        {"label": "unknown", "tokens": [0]},
+        {"label": "non_entailment", "tokens": []},
+        {"label": "non_entailment", "tokens": [5]},
+        {"label": "non_entailment", "tokens": [-1]},
+        {"label": "non_entailment", "tokens": [True]},
+        {"label": "positive"},
+    ]:
+        assert worker.put(task, lambda _, answer=answer: answer).status_code == 422
+    good = answers(task)["answers"]
+    for wrong in (good[1:], [*good, good[0]], [good[1], *good[1:]]):
+        reply = worker.client.put(f"/api/tasks/{task['id']}", json={"answers": wrong})
+        assert reply.status_code == 422
+    assert worker.put(task).json()["accepted"]
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    "blind",
+    [
+        {"label": "entailment"},
+        {"label": "unknown"},
+        {"label": "non_entailment", "tokens": [0]},
+        {"label": "non_entailment", "tokens": [0, 1, 2, 3, 4]},
+    ],
+)
+def test_one_answer_to_everything_never_passes_and_ends_in_a_block(app, engine, blind):
+    worker = Worker(app, make_campaign(engine, 50))
+    assert [receipt["accepted"] for receipt in worker.finish(lambda _: blind)] == [False] * 3
+    assert worker.standing()["status"] == "blocked"
+
+
+@sqlite_only
+def test_occasional_slips_do_not_block(app, engine):
+    worker = Worker(app, make_campaign(engine, 130))
+    for how in [careful, careful, careless] * 4:
+        worker.do(how)
+    assert worker.take()
+
+
+@sqlite_only
+def test_a_sentence_task_sends_text_and_records_the_time_on_each(app, engine):
+    labels = POLARITY.labels * 4
+    checks = [Record(f"c{n}", text=f"{label} {n}", label=label) for n, label in enumerate(labels)]
+    sentences = [Record("s", text="neutral 文")]
+    campaign = steering.start_campaign(engine, "pn", POLARITY, sentences, checks, Rules(per_item=5))
+    assert list(Worker(app, campaign).take()["questions"][0]) == ["id", "text"]
+    lapse(engine)
+    for _ in range(6):
+        Worker(app, campaign).do(lambda one: {"label": one["text"].split()[0], "seconds": 2.5})
+    assert overlap(engine) == {5: 1}
+    with reading(engine) as connection:
+        assert set(connection.scalars(select(judgments.c.seconds))) == {2.5}
