@@ -19,7 +19,7 @@ from sudachipy import Dictionary
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 
-_CONTENT = {"名詞", "代名詞", "動詞", "形容詞", "形状詞", "副詞", "連体詞", "接続詞", "感動詞"}
+_FUNCTION_WORDS = {"助詞", "助動詞", "接尾辞", "補助記号", "空白"}
 _BOUND_FORMS = ("未然形", "連用形", "語幹", "仮定形")
 _KATAKANA = re.compile("[ァ-ヺー]{2}")
 _ALPHANUMERIC = re.compile("[A-Za-z0-9]{2}")
@@ -68,31 +68,34 @@ def _words(text: str) -> Iterator[tuple[int, bool]]:
         # A space or comma is nothing to click on, so it stays with the word before it.
         if not morpheme.surface().strip(" 、,"):
             continue
-        kind, subkind = morpheme.part_of_speech()[:2]
-        if before is None or not _continues(before, morpheme, text):
-            # The いる of ている and the する of 利用する say nothing by themselves.
-            helper = (
-                before is not None
-                and (kind, subkind) == ("動詞", "非自立可能")
-                and before.part_of_speech()[1] in ("接続助詞", "普通名詞")
-            )
-            is_content = (kind in _CONTENT and not helper) or kind == "接頭辞"
-            yield (morpheme.begin() if before is not None else 0), is_content
+        if before is None:
+            yield 0, morpheme.part_of_speech()[0] not in _FUNCTION_WORDS
+        elif not _continues(before, morpheme, text):
+            yield morpheme.begin(), _is_content(before.part_of_speech(), morpheme.part_of_speech())
         before = morpheme
+
+
+def _is_content(left: tuple[str, ...], right: tuple[str, ...]) -> bool:
+    # The いる of ている and the する of 利用する say nothing by themselves.
+    if right[:2] == ("動詞", "非自立可能"):
+        return left[1] != "接続助詞" and not left[2].startswith("サ変")
+    return right[0] not in _FUNCTION_WORDS and right[1] != "助動詞語幹"
 
 
 def _continues(before: Any, morpheme: Any, text: str) -> bool:
     """Whether a reader sees the two morphemes as one word, as in お/部屋 and 良かっ/た."""
-    left, right = before.part_of_speech(), morpheme.part_of_speech()
+    left: tuple[str, ...] = before.part_of_speech()
+    right: tuple[str, ...] = morpheme.part_of_speech()
     seam = text[morpheme.begin() - 1 : morpheme.begin() + 1]
     if left[0] == "接頭辞" or right[0] == "接尾辞" or _ALPHANUMERIC.match(seam):
         return True
     if _KATAKANA.match(seam):
         return any(m.is_oov() or len(m) < _SHORTEST_LOANWORD for m in (before, morpheme))
-    if left[0] == right[0] == "補助記号" or right[2] in ("助数詞", "助数詞可能"):
-        return left[0] == "補助記号" == right[0] or left[1] == "数詞"
-    is_ending = right[0] == "助動詞" or right[1] == "接続助詞"
-    return is_ending and left[5].startswith(_BOUND_FORMS)
+    if left[1] == "数詞":
+        return right[2].startswith("助数詞")
+    if right[0] == "助動詞" or right[1] == "接続助詞":
+        return left[5].startswith(_BOUND_FORMS)
+    return left[0] == right[0] == "補助記号"
 
 
 def train_pieces(sentences: Sequence[str], vocabulary: int) -> bytes:

@@ -1,13 +1,18 @@
 """The second round: pairs chosen by how the first round's model scores them."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from konkyo_corpus.project import Project
 from konkyo_corpus.tokens import project_tokeniser
-from konkyo_pipeline.models.load import Entailment, load_entailment
+from konkyo_pipeline.filters.store import exclusive
+from konkyo_pipeline.models.load import load_entailment
 from konkyo_pipeline.pairing.candidates import (
     Candidates,
     Pair,
@@ -35,37 +40,27 @@ def pair_append(
     No pair of the first round comes again, nor any `(premise, hypothesis)` in `taken_pairs`.
     """
     settings = project.settings(PairSettings, **options)
+    with exclusive(project):
+        first_round = pairs_in(filter(has_pairs, round_files(project, "base")))
+        return _write_round(project, settings, first_round.union(taken_pairs))
+
+
+def _write_round(project: Project, settings: PairSettings, taken: set[tuple[str, str]]) -> Round:
     candidates = screened_candidates(project, settings)
-    model = load_entailment(project)
-    first_round = (path for path in round_files(project, "base") if has_pairs(path))
-    taken = pairs_in(first_round).union(taken_pairs)
+    score = partial(cached_scores, project, load_entailment(project))
     hypotheses = candidates.hypotheses(settings.append_hypotheses, settings.append_per_predicate)
     near, far = fit_ranks(len(candidates.texts), settings, "near_ranks", "far_ranks")
     found = neighbour_pairs(project, settings, candidates.texts, hypotheses, near + far)
     pairs = shuffled(_both_directions(found, candidates, taken), settings.seed)
     draw = Draw(candidates, project_tokeniser(project))
-    bands = []
-    for distance, ranks in (("near", near), ("far", far)):
-        names = (f"{distance}_{level}" for level in ("high", "middle", "low"))
-        wanted = {name: getattr(settings, name) for name in names}
-        room = dict(wanted)
-        group = [pair for pair in pairs if pair.rank in ranks]
-        # The order is random, so scoring can stop as soon as the bands are full.
-        with progress(f"Scoring {distance} pairs", len(group)) as advance:
-            scored = _scored(project, model, group, advance)
-            while any(room.values()) and (scored_pair := next(scored, None)):
-                pair, score = scored_pair
-                band = f"{distance}_{_level(score, settings)}"
-                if room[band] and draw.add(pair, score=score, band=band):
-                    room[band] -= 1
-        bands += [Band(name, ranks, most, most - room[name]) for name, most in wanted.items()]
-    for short in (band for band in bands if band.pairs < band.wanted):
-        logger.warning(
-            "Band %s cannot be filled: %s of %s pairs.",
-            short.name,
-            f"{short.pairs:,}",
-            f"{short.wanted:,}",
-        )
+    bands = [
+        *_fill_bands(draw, "near", near, pairs, score, settings),
+        *_fill_bands(draw, "far", far, pairs, score, settings),
+    ]
+    for band in bands:
+        if band.pairs < band.wanted:
+            drawn = f"{band.pairs:,} of {band.wanted:,}"
+            logger.warning("Band %s cannot be filled: %s pairs.", band.name, drawn)
     # Ids are hashes, so this mixes the bands, and workers meet no long run of one kind.
     draw.crowd.sort(key=lambda record: record.id)
     return draw.save(project, "append", len(hypotheses), bands)
@@ -84,15 +79,32 @@ def _both_directions(
     return new.values()
 
 
-def _scored(
-    project: Project, model: Entailment, pairs: list[Pair], advance: Callable[[float], None]
-) -> Iterator[tuple[Pair, float]]:
-    for start in range(0, len(pairs), _BATCH):
-        batch = pairs[start : start + _BATCH]
-        scores = cached_scores(project, model, [pair.sentences for pair in batch])
-        # Rounded here, so that the score in the file agrees with the band.
-        yield from zip(batch, (round(score, 4) for score in scores.tolist()), strict=True)
-        advance(len(batch))
+def _fill_bands(
+    draw: Draw,
+    distance: str,
+    ranks: tuple[int, ...],
+    pairs: list[Pair],
+    score: Callable[[list[tuple[str, str]]], NDArray[np.float32]],
+    settings: PairSettings,
+) -> list[Band]:
+    """Draw one distance's bands. `pairs` are shuffled, so scoring stops once these are full."""
+    names = (f"{distance}_{level}" for level in ("high", "middle", "low"))
+    wanted: dict[str, int] = {name: getattr(settings, name) for name in names}
+    room = dict(wanted)
+    pairs = [pair for pair in pairs if pair.rank in ranks]
+    with progress(f"Scoring {distance} pairs", len(pairs)) as advance:
+        for start in range(0, len(pairs), _BATCH):
+            if not any(room.values()):
+                break
+            batch = pairs[start : start + _BATCH]
+            for pair, exact in zip(batch, score([pair.sentences for pair in batch]), strict=True):
+                # Rounded first, so that the score in the file agrees with the band.
+                rounded = round(float(exact), 4)
+                band = f"{distance}_{_level(rounded, settings)}"
+                if room[band] and draw.add(pair, score=rounded, band=band):
+                    room[band] -= 1
+            advance(len(batch))
+    return [Band(name, ranks, most, most - room[name]) for name, most in wanted.items()]
 
 
 def _level(score: float, settings: PairSettings) -> str:

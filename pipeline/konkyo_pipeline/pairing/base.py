@@ -6,6 +6,7 @@ from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.project import Project
 from konkyo_corpus.tokens import Tokeniser, tokeniser_path, train_pieces
 from konkyo_pipeline.filters.results import sample_sentences
+from konkyo_pipeline.filters.store import exclusive
 from konkyo_pipeline.models.card import digest
 from konkyo_pipeline.pairing.candidates import (
     fit_ranks,
@@ -26,6 +27,11 @@ def pair_base(project: Project, **options: Any) -> Round:
     The same candidates and settings give the same bytes.
     """
     settings = project.settings(PairSettings, **options)
+    with exclusive(project):
+        return _write_round(project, settings)
+
+
+def _write_round(project: Project, settings: PairSettings) -> Round:
     candidates = screened_candidates(project, settings)
     hypotheses = candidates.hypotheses(settings.hypotheses, settings.per_predicate)
     [ranks] = fit_ranks(len(candidates.texts), settings, "ranks")

@@ -10,8 +10,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records, write_jsonl
@@ -75,12 +73,10 @@ class Draw:
     def save(self, project: Project, name: str, hypotheses: int, bands: Iterable[Band]) -> Round:
         """Write the round. What it replaces is kept in `pairs/earlier/`."""
         path, expert_path = round_files(project, name)
-        project.work.mkdir(parents=True, exist_ok=True)
-        with FileLock(project.work / "pairs.lock"):
-            _replace(path, self.crowd)
-            _replace(expert_path, self.expert)
-            if not self.expert:
-                expert_path.unlink()
+        _replace(path, self.crowd)
+        _replace(expert_path, self.expert)
+        if not self.expert:
+            expert_path.unlink()
         caught = Counter(
             screen.name for found in self.candidates.caught.values() for screen in found
         )
