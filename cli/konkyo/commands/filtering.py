@@ -27,7 +27,10 @@ def _option(help: str, metavar: str, *names: str) -> Any:
 
 Reviews = Annotated[
     list[Path],
-    typer.Argument(help="Review files (CSV, TSV, text, JSON, xlsx, Parquet, gzip), folders or -."),
+    typer.Argument(
+        help="Review files (CSV, TSV, text, JSON, xlsx, Parquet, gzip), folders or -.",
+        metavar="REVIEWS...",
+    ),
 ]
 Columns = Annotated[
     list[str] | None,
@@ -207,7 +210,10 @@ def _lines(explanation: "Explanation") -> list[str]:
     if explanation.count:
         lines += [f"It was {verdict}.", f"Count in the reviews: {explanation.count:,}"]
     else:
-        lines += ["It is not in the reviews that were read.", f"Otherwise it would be {verdict}."]
+        lines += [
+            "It is not in the reviews that were read.",
+            f"If it were common there, it would be {verdict}.",
+        ]
     if "structure" in findings:
         lines.append(f"Structure: {findings['structure']}")
     if "positive" in findings:

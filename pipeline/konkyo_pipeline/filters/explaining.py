@@ -41,6 +41,8 @@ class Explanation:
 def explain(project: Project, text: str) -> list[Explanation]:
     """Explain each sentence of `text` by the last run. A closing 。 may be left off."""
     run = finished_run(project)
+    if text != text.encode(errors="ignore").decode():
+        raise KonkyoError("The text is not valid Unicode. Set the terminal to UTF-8.")
     typed = split_sentences(text)
     if not 1 <= len(typed) <= _MOST_SENTENCES:
         raise KonkyoError(f"The text has {len(typed)} sentences. Give 1 to {_MOST_SENTENCES}.")

@@ -29,7 +29,8 @@ MAX_REVIEW_LENGTH = 100_000
 
 _CHARACTERS_IN_A_BATCH = 3_000_000
 _MOST_REVIEWS_BEFORE_JAPANESE = 200_000
-_JAPANESE = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]|^[一-鿿]{1,4}\\W*$")
+_KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
+_KANJI = re.compile("[一-鿿]")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _BATCH = pa.schema(
     {"number": pa.int64(), "id": pa.string(), "group": pa.string(), "text": pa.string()}
@@ -110,7 +111,7 @@ class Reader:
         ahead = []
         for review in islice(reviews, _MOST_REVIEWS_BEFORE_JAPANESE):
             ahead.append(review)
-            if _JAPANESE.search(review[2]):
+            if _is_japanese(review[2]):
                 return chain(ahead, reviews)
         if not ahead:
             self._note(" is empty: it has no reviews, in Japanese or otherwise.")
@@ -180,6 +181,12 @@ class Reader:
             if halves:
                 self._note(f", line {line}: left out half a character (a lone surrogate).")
         return cells
+
+
+def _is_japanese(text: str) -> bool:
+    """Whether there are kana, or kanji that are all in use in Japan, unlike much of Chinese."""
+    kanji = "".join(_KANJI.findall(text))
+    return bool(_KANA.search(text) or (kanji and b"?" not in kanji.encode("cp932", "replace")))
 
 
 def _batch(rows: list[_Review], start: int) -> pa.Table:
