@@ -1,0 +1,70 @@
+"""Scores a saved parser on annotated data."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from konkyo_corpus.project import Project
+from konkyo_pipeline.argumentation.analyses import head_accuracy
+from konkyo_pipeline.argumentation.features import unit_digest
+from konkyo_pipeline.argumentation.formats import read_units
+from konkyo_pipeline.argumentation.matching import end_to_end
+from konkyo_pipeline.argumentation.model import Parser, load_parser
+from konkyo_pipeline.argumentation.plot import plot_connectives
+from konkyo_pipeline.argumentation.scores import bootstrap, score
+from konkyo_pipeline.argumentation.splits import annotated
+from konkyo_pipeline.argumentation.units import Unit
+
+logger = logging.getLogger(__name__)
+
+
+def evaluate_parser(
+    project: Project,
+    model: Path,
+    data: Path,
+    *,
+    against: Path | None = None,
+    plot: Path | None = None,
+    encoding: str | None = None,
+) -> dict[str, Any]:
+    """Score the test split of `data`, or all of it if it has none. Scores are percentages.
+
+    `overall`, `link`, `link_type` and `component_type` take the components as given;
+    `end_to_end` does not. `against` is another model, for the paired bootstrap test. `plot` is
+    an SVG file to draw the connectives' vectors in.
+    """
+    parser = load_parser(project, model)
+    rival = load_parser(project, against) if against else None
+    units = read_units(data, encoding)
+    if annotated(test := [unit for unit in units if unit.split == "test"]):
+        units = test
+    gold = annotated(units)
+    parser.check_language(units)
+    if seen := sum(unit_digest(unit) in parser.seen for unit in gold):
+        logger.warning("%s was trained on %s of these %s units.", model, seen, len(gold))
+    vectors = parser.features.vectors(units)
+    predicted = annotated(parser.ensemble.predict(units, vectors))
+    from_text = parser.ensemble.predict(parser.tagger.tag(units, vectors), vectors)
+    report = asdict(score(gold, predicted)) | {
+        "units": len(gold),
+        "units_seen_in_training": seen,
+        "encoder": parser.ensemble.settings.encoder,
+        "fine_tuned": parser.ensemble.settings.fine_tune,
+        "end_to_end": end_to_end(units, from_text),
+        "head_accuracy": {
+            name: {group: asdict(accuracy) for group, accuracy in groups.items()}
+            for name, groups in head_accuracy(gold, predicted).items()
+        },
+    }
+    if rival:
+        theirs = _predict(rival, gold)
+        report["against"] = asdict(score(gold, theirs)) | {"p": bootstrap(gold, predicted, theirs)}
+    if plot:
+        plot_connectives(parser, gold, plot)
+    return report
+
+
+def _predict(parser: Parser, units: list[Unit]) -> list[Unit]:
+    parser.check_language(units)
+    return parser.ensemble.predict(units, parser.features.vectors(units))

@@ -1,0 +1,92 @@
+"""Reads annotated arguments from a file or a folder, telling the formats apart by content."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.records import SPLITS
+from konkyo_corpus.tables import open_table, read_text
+from konkyo_corpus.tables.source import open_bytes
+from konkyo_pipeline.argumentation.formats import brat, conll, microtext
+from konkyo_pipeline.argumentation.segmentation import check_lengths
+from konkyo_pipeline.argumentation.units import Unit
+
+_SPLIT_TABLE = "train-test-split.csv"
+_HEAD_BYTES = 1 << 14
+_DECLARED = re.compile(r"<\?xml[^>]*encoding=['\"]((?:iso-8859|windows)-\d+|latin-?1)['\"]", re.I)
+
+
+def read_units(path: Path, encoding: str | None = None) -> list[Unit]:
+    """Every paragraph of brat, essay CoNLL or microtext XML, those with no components too.
+
+    In a folder, other files are passed over. A unit's `split` is set where its file or a
+    subfolder is named train, dev or test, or where `train-test-split.csv` lists its document.
+    """
+    if path.is_dir():
+        units = _read_folder(path, encoding)
+    else:
+        beside = path.with_suffix(".ann")
+        units = _read_file(beside if path.suffix == ".txt" and beside.exists() else path, encoding)
+    if not any(unit.components for unit in units):
+        raise KonkyoError(
+            f"{path} holds no argument components. Give brat (.txt with .ann), the essays' "
+            "five-column CoNLL or microtext XML, as a file or a folder."
+        )
+    check_lengths(path, units)
+    return units
+
+
+def _read_folder(folder: Path, encoding: str | None) -> list[Unit]:
+    listed = _listed_splits(folder)
+    # The essays come both by paragraph and by essay. Of files with the same text, keep the finer.
+    by_text: dict[tuple[str, str], list[Unit]] = {}
+    for file in sorted(folder.rglob("*")):
+        parts = file.relative_to(folder).parts
+        if any(part.startswith(".") for part in parts) or not file.is_file():
+            continue
+        names = [file.name.partition(".")[0], *reversed(parts[:-1])]
+        split = next((name for name in map(str.lower, names) if name in SPLITS), None)
+        units = [
+            replace(u, split=listed.get(u.document, split)) for u in _read_file(file, encoding)
+        ]
+        key = (file.name, "".join("".join(unit.text.split()) for unit in units))
+        by_text[key] = max(by_text.get(key, []), units, key=len)
+    return [unit for units in by_text.values() for unit in units]
+
+
+def _listed_splits(folder: Path) -> dict[str, str]:
+    splits = {}
+    for path in sorted(folder.rglob(_SPLIT_TABLE)):
+        with open_table(path, ["ID", "SET"]) as table:
+            for line, cells in table.rows:
+                name, split = (str(cell).strip() for cell in [*cells, "", ""][:2])
+                if split.lower() not in SPLITS:
+                    raise KonkyoError(f"{path}, line {line}: {split!r} is not TRAIN, DEV or TEST.")
+                splits[name] = split.lower()
+    return splits
+
+
+def _read_file(path: Path, encoding: str | None) -> list[Unit]:
+    with open_bytes(path) as stream:
+        # Every format's markup is ASCII, so a rough look tells them apart in any encoding.
+        head = stream.read(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+    lines = [line for line in head.splitlines() if line.strip() and not line.startswith("#")]
+    if head.startswith("<") and re.search(r"<arggraph[\s>]", head) and "<html" not in head:
+        declared = _DECLARED.match(head)
+        return microtext.read_microtext(
+            path, read_text(path, encoding or (declared and declared[1]))
+        )
+    if _mostly(conll.ROW, lines):
+        return conll.read_conll(path, read_text(path, encoding))
+    if path.suffix == ".ann" or (path.suffix != ".txt" and _mostly(brat.ROW, lines)):
+        text = path.with_suffix(".txt")
+        if not text.exists():
+            raise KonkyoError(f"{path} is brat, but its text, {text.name}, is not beside it.")
+        return brat.read_brat(path, read_text(path, encoding), read_text(text, encoding))
+    return []
+
+
+def _mostly(row: re.Pattern[str], lines: Sequence[str]) -> bool:
+    return 2 * sum(bool(row.match(line)) for line in lines) >= len(lines) > 0
