@@ -72,7 +72,7 @@ class Examples:
         if self._reviews.counts[review] == 1:
             return self._reviews[review][0], NO_ANSWER
         # A token is about two characters, and each passage has half of the window.
-        room = 0 if random.random() < _SHORT_SHARE else self._window * 3 // 4
+        room = 0 if random.random() < _SHORT_SHARE else self._window
         before, after = self._cut(review, room, random)
         if not self._has_pairs:
             return before + after, NO_ANSWER

@@ -15,6 +15,7 @@ from konkyo_pipeline.models.hub import fetch
 from konkyo_pipeline.models.pretrained import open_pretrained
 from konkyo_pipeline.pretraining.corpus import Ints
 from konkyo_pipeline.pretraining.examples import NO_ANSWER, Example
+from konkyo_pipeline.pretraining.head_start import NEIGHBOURS, give_head_start
 from konkyo_pipeline.pretraining.settings import Size
 
 _HEAD_WIDTH = 64
@@ -26,33 +27,17 @@ def new_bert(size: Size, token_counts: Ints, window: int) -> Any:
         vocab_size=len(token_counts),
         hidden_size=size.width,
         num_hidden_layers=size.layers,
-        num_attention_heads=size.width // _HEAD_WIDTH,
+        num_attention_heads=max(len(NEIGHBOURS), size.width // _HEAD_WIDTH),
         intermediate_size=4 * size.width,
         max_position_embeddings=window,
+        # It would rule out the fused attention kernel on a CPU.
+        attention_probs_dropout_prob=0.0,
         # BERT's 0.02 is for a width of 768.
         initializer_range=0.02 * (768 / size.width) ** 0.5,
     )
     model = transformers.BertForPreTraining(config)
-    _give_head_start(model, token_counts)
+    give_head_start(model, torch.from_numpy(token_counts))
     return model
-
-
-@torch.no_grad()
-def _give_head_start(model: Any, token_counts: Ints) -> None:
-    """Start from what a random BERT spends its first thousands of steps finding out.
-
-    Positions are waves and keys equal queries, so a token attends to its neighbours and to its
-    like; and the output begins at the tokens' frequencies.
-    """
-    config = model.config
-    periods = torch.logspace(0, -2, config.hidden_size // 2)
-    angles = torch.arange(config.max_position_embeddings)[:, None] * periods
-    waves = torch.hstack([angles.sin(), angles.cos()]) * 2**0.5 * config.initializer_range
-    model.bert.embeddings.position_embeddings.weight.copy_(waves)
-    for layer in model.bert.encoder.layer:
-        layer.attention.self.key.weight.copy_(layer.attention.self.query.weight)
-    shares = (token_counts + 1) / (token_counts + 1).sum()
-    model.get_output_embeddings().bias.copy_(torch.from_numpy(np.log(shares)))
 
 
 def open_for_pretraining(located: str) -> tuple[Any, Any]:

@@ -12,7 +12,8 @@ from torch.nn.functional import cross_entropy
 from torch.nn.parallel import DistributedDataParallel
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_pipeline.pretraining.checkpoint import restore_checkpoint, save_checkpoint
+from konkyo_pipeline.models.checkpoint import restore_checkpoint, save_checkpoint
+from konkyo_pipeline.models.loop import rate_factor
 from konkyo_pipeline.pretraining.examples import NO_ANSWER, Example, Examples
 from konkyo_pipeline.pretraining.model import Learner
 from konkyo_pipeline.pretraining.team import Team
@@ -20,8 +21,6 @@ from konkyo_pipeline.progress import progress
 
 logger = logging.getLogger(__name__)
 
-_WARM_UP_SHARE = 0.1
-_MOST_WARM_UP_STEPS = 10_000
 _REPORTS = 10
 _SECONDS_BETWEEN_CHECKPOINTS = 15
 _WORK_FOR_A_SAVE = 50
@@ -34,13 +33,6 @@ class Plan:
     rate: float
     window: int
     seed: int
-
-    def rate_at(self, step: int) -> float:
-        """BERT's schedule: a straight line up, and one down to nothing."""
-        warm_up = min(_MOST_WARM_UP_STEPS, 1 + int(_WARM_UP_SHARE * self.steps))
-        return self.rate * min(
-            (step + 1) / warm_up, (self.steps - step) / (self.steps - warm_up + 1)
-        )
 
 
 def train(
@@ -75,12 +67,12 @@ def train(
         for step in range(first, plan.steps):
             numbers = range(step * plan.batch + team.rank, (step + 1) * plan.batch, team.size)
             drawn = examples.draw(plan.seed, numbers)
-            torch.manual_seed(plan.seed * 2**32 + numbers[0])
+            torch.manual_seed(plan.seed * plan.steps * plan.batch + numbers[0])
             optimiser.zero_grad()
             _accumulate_gradients(learner, shared, drawn, team)
             norm = torch.nn.utils.clip_grad_norm_(learner.parameters(), 1.0)
             for group in optimiser.param_groups:
-                group["lr"] = plan.rate_at(step)
+                group["lr"] = plan.rate * rate_factor(step, plan.steps)
             optimiser.step()
             advance(1)
             if not team.leads:

@@ -12,7 +12,7 @@ from konkyo_pipeline.pretraining.corpus import Part
 
 PAPERS_VOCABULARY = 32_000
 _SAMPLE = 1_000_000
-_CHARACTERS_FOR_A_PIECE = 200
+_CHARACTERS_FOR_A_PIECE = 1_000
 _SPECIAL = {f"{role}_token": f"[{role.upper()}]" for role in ("pad", "unk", "cls", "sep", "mask")}
 
 
