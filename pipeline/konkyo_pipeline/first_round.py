@@ -1,7 +1,6 @@
 """From review files to the first round's pairs, in one call."""
 
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from konkyo_corpus.errors import KonkyoError
@@ -12,11 +11,12 @@ from konkyo_pipeline.filters.settings import FilterSettings
 from konkyo_pipeline.filters.store import exclusive
 from konkyo_pipeline.pairing import Round, pair_base
 from konkyo_pipeline.pairing.settings import PairSettings
+from konkyo_pipeline.reading.files import Reviews
 
 
 def filter_and_pair(
     project: Project,
-    reviews: Iterable[Path | str],
+    reviews: Reviews,
     on_filtered: Callable[[Funnel], None] = lambda funnel: None,
     **options: Any,
 ) -> tuple[Funnel, Round]:

@@ -144,7 +144,7 @@ def _close_cell(
     line: str, at: int, separator: str, more: Iterator[Line], taken: list[Line], used: int
 ) -> tuple[str, str, int, int] | None:
     """Read on from an opening quote: the cell, and the line, offset and count where it ends."""
-    parts = []
+    parts: list[str] = []
     while len(parts) < _MOST_LINES_IN_A_CELL:
         inside = _INSIDE.match(line, at)
         assert inside

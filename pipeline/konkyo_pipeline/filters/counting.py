@@ -14,7 +14,7 @@ from konkyo_pipeline.reading.columns import Layout
 from konkyo_pipeline.reading.files import Note, Reader, ReviewFile
 from konkyo_pipeline.runner import Runner, Shard
 
-_VERSION = 3
+_VERSION = 4
 """Raise it with any change to how files are read, normalised, split or cut into shards."""
 
 

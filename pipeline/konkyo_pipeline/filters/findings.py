@@ -1,6 +1,7 @@
 """Stored findings: a sentence that a judge has seen, in any run, is not judged again."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -28,6 +29,8 @@ def judge_sentences(
         SELECT text FROM {rows} ANTI JOIN {_stored(folder, judge, database)} USING (text)
     """)
     pending = number(database, "SELECT count(*) FROM pending")
+    if judge.judge.uses_gpu:
+        runner = replace(runner, jobs=1)  # Each process would load torch, only to queue for it.
     with progress(stage, pending) as advance:
         runner.run(_shards(folder, judge, database), advance)
     database.execute("DROP TABLE pending")

@@ -3,7 +3,6 @@
 import json
 import shutil
 import time
-from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,9 +18,9 @@ from konkyo_pipeline.filters.findings import judge_sentences
 from konkyo_pipeline.filters.judges import PredicateJudge, close_judge, open_judge
 from konkyo_pipeline.filters.report import Funnel, StageCount
 from konkyo_pipeline.filters.results import FORMAT, RUN_FILE, last_run, results_folder
-from konkyo_pipeline.filters.settings import STAGE_NAMES, FilterSettings
+from konkyo_pipeline.filters.settings import STAGE_NAMES, FilterSettings, StageName
 from konkyo_pipeline.filters.stages import Stage
-from konkyo_pipeline.reading.files import review_files, spell_notes
+from konkyo_pipeline.reading.files import Reviews, review_files, spell_notes
 from konkyo_pipeline.runner import Runner, open_runner
 
 _MOST_JOBS_BY_DEFAULT = 8
@@ -30,7 +29,7 @@ _ENOUGH_TO_PAIR = 104
 _FAILURES_SHOWN = 5
 
 
-def filter_reviews(project: Project, reviews: Iterable[Path | str], **options: Any) -> Funnel:
+def filter_reviews(project: Project, reviews: Reviews, **options: Any) -> Funnel:
     """Read review files, folders or `-`, and filter their sentences down to candidates.
 
     `options` are the keys of `[filter]` in `konkyo.toml`, and outrank it. Work that an earlier
@@ -45,7 +44,7 @@ def filter_reviews(project: Project, reviews: Iterable[Path | str], **options: A
             # Now, so that a missing program is reported before any reading.
             open_judge(PredicateJudge(settings.analyzer, settings.knp))
         started = time.perf_counter()
-        files, notes = review_files(project, map(Path, reviews))
+        files, notes = review_files(project, reviews)
         runner = stack.enter_context(open_runner(jobs, settings.scheduler))
         stack.enter_context(store.exclusive(project))
         store.sweep(project)
@@ -83,11 +82,11 @@ class _Run:
         remedies = {}
         upcoming = stages.in_order(self.project, self.settings, self._shared)
         for name in filter(self.settings.runs, STAGE_NAMES[1:]):
-            # With no sentence left to score, no model is loaded, let alone trained.
-            idle = (
-                name in ("feature", "polarity") and self.model is None and not self.counted[-1].kept
-            )
-            stage = Stage(name, "NULL", "") if idle else next(upcoming)
+            if name == "feature" and not self.counted[-1].kept:
+                # With nothing to score, no model is loaded, let alone trained.
+                upcoming = (Stage(idle, "NULL", "") for idle in STAGE_NAMES[-2:])
+                rows = stages.unscored(rows)
+            stage = next(upcoming)
             rows = self._apply(stage, rows)
             remedies[name], self.model = stage.remedy, stage.model or self.model
         funnel = Funnel(
@@ -151,7 +150,7 @@ class _Run:
 
 
 def _advice(
-    counted: list[StageCount], remedies: dict[Any, str], settings: FilterSettings
+    counted: list[StageCount], remedies: dict[StageName, str], settings: FilterSettings
 ) -> str | None:
     left = counted[-1].kept
     if left >= (_ENOUGH_TO_PAIR if settings.runs("polarity") else 1):

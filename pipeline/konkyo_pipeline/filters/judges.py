@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.analysis import AnalyzerName, Failure, KnpOptions, open_analyzer
+from konkyo_pipeline.models.device import has_gpu
 
 Examine = Callable[[list[str]], pa.Table]
 
@@ -29,6 +30,9 @@ class Judge(Protocol):
     @property
     def shard_size(self) -> int: ...
 
+    @property
+    def uses_gpu(self) -> bool: ...
+
     def open(self) -> AbstractContextManager[tuple[str, Examine]]:
         """Yield the judge's fingerprint, and a function that gives a row for each sentence."""
 
@@ -39,6 +43,7 @@ class PredicateJudge:
     knp: KnpOptions
 
     kind: ClassVar[str] = "analyses"
+    uses_gpu: ClassVar[bool] = False
     findings: ClassVar[pa.Schema] = pa.schema(
         {
             "predicates": pa.int32(),
@@ -78,7 +83,11 @@ class ClassifierJudge:
             "failure": pa.string(),
         }
     )
-    shard_size: ClassVar[int] = 2_000
+    shard_size: ClassVar[int] = 1_000
+
+    @property
+    def uses_gpu(self) -> bool:
+        return has_gpu()
 
     @contextmanager
     def open(self) -> Iterator[tuple[str, Examine]]:
@@ -87,7 +96,8 @@ class ClassifierJudge:
         def examine(texts: list[str]) -> pa.Table:
             scores = model.scores(texts)
             columns = np.vstack([scores.feature, scores.polarity.T])
-            failures = np.where(np.isfinite(columns).all(axis=0), None, "the model gave no score")
+            scored = np.isfinite(columns).all(axis=0)
+            failures = [None if ok else "the model gave no score" for ok in scored]
             return pa.table([*columns, failures], schema=self.findings)
 
         model = Filters(self.model, threads=1)

@@ -73,6 +73,12 @@ def in_order(
             yield _scored("polarity", "positive", threshold, "is not positive")
 
 
+def unscored(rows: str) -> str:
+    """SQL for `rows` with the classifiers' columns, all null."""
+    scores = (f"NULL::FLOAT AS {name}" for name in ClassifierJudge.findings.names[:-1])
+    return f"(SELECT *, {', '.join(scores)} FROM {rows})"
+
+
 def frequency(settings: FilterSettings) -> Stage:
     least = settings.min_frequency
     occurs = "'occurs ' || if(count = 1, 'once', count || ' times')"

@@ -1,14 +1,13 @@
 """From review files to reviews, and from reviews to normalised sentences."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from konkyo_corpus.project import Project
 from konkyo_pipeline.reading.batches import split_reviews
 from konkyo_pipeline.reading.columns import Layout
-from konkyo_pipeline.reading.files import Reader, review_files, spell_notes
+from konkyo_pipeline.reading.files import Reader, Reviews, review_files, spell_notes
 from konkyo_pipeline.reading.sentences import split_sentences
 
 __all__ = ["Layout", "Review", "read_reviews", "split_sentences"]
@@ -24,7 +23,7 @@ class Review:
 
 
 def read_reviews(
-    project: Project, paths: Iterable[Path], layout: Layout | None = None
+    project: Project, paths: Reviews, layout: Layout | None = None
 ) -> Iterator[Review]:
     """Stream the reviews of files and folders, in order.
 

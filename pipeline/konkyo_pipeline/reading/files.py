@@ -19,6 +19,9 @@ from konkyo_corpus.tables.source import STANDARD_INPUT
 from konkyo_corpus.tables.table import as_text
 from konkyo_pipeline.reading.columns import Columns, Layout, find_columns
 
+Reviews = Path | str | Iterable[Path | str]
+"""Files, folders or `-`."""
+
 Note = tuple[int, str]
 """A file's place in the input, and what follows its path. A renamed file is not read again."""
 
@@ -45,15 +48,16 @@ class ReviewFile:
     size: int
 
 
-def review_files(project: Project, paths: Iterable[Path]) -> tuple[list[ReviewFile], list[str]]:
+def review_files(project: Project, paths: Reviews) -> tuple[list[ReviewFile], list[str]]:
     """The distinct files that `paths` mean, and a note on each that repeats another.
 
     A folder that holds the project gives none of the project's own output.
     """
     own = (project.work, project.models, project.pairs, project.knowledge)
+    given = [paths] if isinstance(paths, Path | str) else paths
     files: dict[str, ReviewFile] = {}
     notes = []
-    for file in map(_identify, input_files(paths, skip=own)):
+    for file in map(_identify, input_files(map(Path, given), skip=own)):
         if (first := files.setdefault(file.digest, file)) is not file:
             notes.append(f"{file.path} is a duplicate of {first.path}, and counts once.")
     if not files:

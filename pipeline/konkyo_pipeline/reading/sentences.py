@@ -6,14 +6,15 @@ import re
 from konkyo_corpus.text import fold
 
 # The patterns apply to folded text, in which ！, （ and ． are ASCII and … is three dots.
-_BRACKETS = ("「」", "『』", "()", "【】", "[]", "“”", "〈〉", "《》", '""')
+_OPENERS = '「『(【[“〈《"'
+_BRACKETS = zip(_OPENERS, '」』)】]”〉》"', strict=True)
 _CLOSERS = "]」』)】”’〉》"
 _KANA = "ぁ-ゖァ-ヺー"
 _WORD = _KANA + "一-鿿々"
 _SYMBOLS = "♪-♬☆★♡♥☀-☄☔☕☘-♙♠-➿⤴⤵⬆⬇⭐⭕\U0001f000-\U0001faff"
 _EYES = "\\^_*;><°゚∀▽∇ω≧≦Дд□◇◡‿`\u0300-\u036f"
 
-_URL = r"://[!#-&*-;=?-Z_a-z~]*[\w/=&%#-](?<![^!-~])"
+_URL = r"://[!#-&*-;=?-Z_a-z~]*[A-Za-z0-9/=&%#_-]"
 # The bound keeps time linear, and keeps a stray bracket from swallowing a whole review.
 _BRACKETED = "|".join(
     f"{re.escape(left)}[^{re.escape(left + right)}\n]{{0,120}}+{re.escape(right)}"
@@ -26,15 +27,15 @@ _FACE = (
     r"|\^[_\-o.ー]?\^[;/v]*+"
 )
 _ASIDE = r"\((?:笑|苦笑|爆笑|爆|泣|涙|汗|嬉|喜|怒|驚)\)"
-_LAUGH = r"(?<=[ぁ-ん。!?])w++(?![A-Za-z\-])"
+_LAUGH = r"(?<=[ぁ-ん。!?])w++(?![A-Za-z\-]|\.[a-z])"
 _ORNAMENT = f"[{_SYMBOLS}][\ufe0e\ufe0f\u200d]*+|{_ASIDE}|{_FACE}|{_LAUGH}"
-_STOP = rf"。|(?<=[{_CLOSERS}{_WORD}])\.(?!\.)|(?<=[a-z]{{3}})\.(?= )"
+_STOP = rf"。|(?<=[{_CLOSERS}{_WORD}])\.(?![.a-z])|(?<=[a-z]{{3}})\.(?= )"
 _POLITE = "(?:(?<=です|ます)|(?<=でした|ました|ません))"
 # What may trail the end of a sentence and still belong to it.
 _TAIL = rf"(?:[{_CLOSERS}。!?.~]| *+(?:{_ORNAMENT}))*+"
 
 # Searching for a token's first character is several times faster than for the token.
-_TOKEN_START = re.compile(rf"[。!?. ~:w\\ヽヾ٩m^「『(【\[“〈《\"{_SYMBOLS}]")
+_TOKEN_START = re.compile(rf"[。!?. ~:w\\ヽヾ٩m^{re.escape(_OPENERS)}{_SYMBOLS}]")
 _TOKEN = re.compile(
     _URL + rf"|(?P<stop>(?:{_STOP}){_TAIL})"
     rf"|(?P<mark>[!?]{_TAIL})"
@@ -50,10 +51,14 @@ _CARRIES_ON = re.compile(
     r"|で(?!も|は|き|すが|すの|すから)|って|っぽ|や(?!は|っ|や|さ|す)|かと|から|まで|など|なんて|くらい|ぐらい"
     r"|ほど|だ(?:[。!とし]|った|け(?!ど))|みたい|な(?:感じ|の(?!に|で)))"
 )
-# After です or ました the sentence is whole, and only a quotation or a conjunction goes on.
-_GOES_ON = re.compile(r" *+(?:[がし]?、|と(?:[^ぁ-ん]|い[うっ]|の|は)|って|の(?:[^ぁ-ん]|で))")
+# After !, です or ました the sentence is whole, and little but a quotation carries it on.
+_QUOTES_IT = re.compile(
+    r" *+(?:[がし]?、|を|と(?:[^ぁ-ん]|い[うっえ]|お[もど]|の|は|か)|って|の(?:[^ぁ-ん]|で|に)"
+    r"|で(?:す(?!が|の|から)|した)|だった|みたい|な感じ)"
+)
 _IS_POLITE = re.compile(_POLITE)
 _UNFINISHED = tuple("がをにのはもへ、,")
+_RATING = re.compile(r"(?<=[☆★⭐])\d")
 _HAS_WORDS = re.compile(f"[{_WORD}A-Za-z]")
 _MARKUP = re.compile(r"&#?\w{2,8};|</?(?:(br|p|div)|b|i|em|strong|span)(?: [^<>]{0,200})?/?>", re.I)
 _WRAPPED = re.compile(r"、 *\n *(?=\S)")
@@ -97,8 +102,8 @@ def _sentence_end(line: str, start: int, token: re.Match[str]) -> int | None:
     kind, (left, end) = token.lastgroup, token.span()
     if kind == "stop" and line[end - 1] not in _CLOSERS:
         return end
-    carries_on = _GOES_ON if kind != "bracketed" and _IS_POLITE.match(line, left) else _CARRIES_ON
-    if kind is None or carries_on.match(line, end):
+    is_whole = line[left] == "!" or (kind != "bracketed" and _IS_POLITE.match(line, left))
+    if kind is None or (_QUOTES_IT if is_whole else _CARRIES_ON).match(line, end):
         return None
     if kind == "bracketed":
         is_aside = line[left] in "([" and left > start + 1 and line[end : end + 1] != " "
@@ -108,9 +113,6 @@ def _sentence_end(line: str, start: int, token: re.Match[str]) -> int | None:
         return end
     # An ornament may also be a bullet, or stand for a word: ★5つ, 窓の外に🗻見えました.
     follows_words = _HAS_WORDS.search(line, max(start, left - 20), left)
-    is_rating = (
-        line[end - 1] in "☆★⭐" and line[end : end + 1].isdigit() and line[left - 1] not in "すた"
-    )
-    return (
-        end if follows_words and not is_rating and not line.endswith(_UNFINISHED, 0, left) else None
-    )
+    follows_particle = line.endswith(_UNFINISHED, 0, left)
+    is_rating = _RATING.match(line, end) and not is_whole
+    return end if follows_words and not follows_particle and not is_rating else None

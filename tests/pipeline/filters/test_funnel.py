@@ -1,7 +1,6 @@
 from collections import Counter
 
 import pytest
-from tests.tiny_models import install_filters
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
@@ -12,6 +11,7 @@ from konkyo_pipeline.filters.explaining import explain
 from konkyo_pipeline.filters.funnel import filter_reviews
 from konkyo_pipeline.filters.store import home
 from konkyo_pipeline.reading import read_reviews
+from tests.tiny_models import install_filters
 
 SIMPLE, COMPLEX = "中庭が広いです。", "中庭が広くて、眠れた。"
 
@@ -174,6 +174,7 @@ def test_an_empty_result_names_the_stage_and_loads_no_model(project, write, revi
     assert f"The {stage} stage kept 0 of 1." in funnel.advice
     assert setting in funnel.advice
     assert (len(funnel.stages), funnel.model, len(results.kept(project))) == (6, None, 0)
+    assert "negative" in results.dropped(project, "polarity").column_names
 
 
 def test_a_missing_analyser_is_reported_before_reading(project, write):

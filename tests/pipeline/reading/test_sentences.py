@@ -32,6 +32,7 @@ from konkyo_pipeline.reading.batches import split_reviews
         "見ましたかhttps://example.com/?|良い宿です。",
         "古い宿ですが...掃除は丁寧。|名残惜しいです...|また来ます。",
         "楽しかったです~|ゆ~っくり過ごせた。",
+        "最高!|にんじんが甘い!|でっかい湯船?がある。|www.example.comの写真.jpgを見た。",
         "「閉じ忘れた。|次の文。",
     ],
 )
