@@ -1,5 +1,6 @@
 """The `konkyo` command: gathers the subcommands and turns faults into messages."""
 
+import io
 import logging
 import os
 import sys
@@ -14,6 +15,7 @@ from konkyo.commands import (
     campaigns,
     filtering,
     knowledge,
+    overview,
     pairing,
     pretraining,
     serving,
@@ -24,6 +26,7 @@ from konkyo_corpus.errors import KonkyoError
 # Plain help, because loading rich to draw it would double the start-up time.
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
 for module in (
+    overview,
     filtering,
     pairing,
     campaigns,
@@ -41,15 +44,19 @@ for module in (
 def choose_project(
     context: typer.Context,
     folder: Annotated[
-        Path,
+        Path | None,
         typer.Option("-C", metavar="DIR", file_okay=False, help="The project folder to work on."),
-    ] = Path(),
+    ] = None,
 ) -> None:
     """Turn Japanese reviews into an entailment corpus with rationales."""
     context.obj = folder
 
 
 def main() -> None:
+    # Results are data for other programs, so they are UTF-8 whatever the locale says.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     handler = logging.StreamHandler()
     for package in ("konkyo", "konkyo_corpus", "konkyo_pipeline", "konkyo_server"):
         logging.getLogger(package).addHandler(handler)

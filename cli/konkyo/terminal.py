@@ -16,7 +16,7 @@ def current_project(context: typer.Context) -> "Project":
     """The folder given with -C, else the current one."""
     from konkyo_corpus.project import Project
 
-    return Project(context.obj)
+    return Project(context.obj or ".")
 
 
 def print_json(value: object) -> None:
