@@ -30,9 +30,12 @@ def alpha(units: Mapping[tuple[int, ...], int]) -> float | None:
 
 def label_alpha(kind: TaskKind, tallies: Iterable[tuple[Mapping[str, int], int]]) -> float | None:
     """Alpha over labels, from each tally of votes and the number of items that have it."""
-    units: Counter[tuple[int, ...]] = Counter()
+    alike: Counter[tuple[tuple[str, int], ...]] = Counter()
     for votes, times in tallies:
-        units[tuple(label_votes(kind, votes).values())] += times
+        alike[tuple(votes.items())] += times
+    units: Counter[tuple[int, ...]] = Counter()
+    for tally, times in alike.items():
+        units[tuple(label_votes(kind, dict(tally)).values())] += times
     return alpha(units)
 
 

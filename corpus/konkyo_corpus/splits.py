@@ -1,82 +1,84 @@
 """Splits that share no hypothesis and never change. See docs/release.md."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache
+from typing import NamedTuple
 
-from konkyo_corpus.records import SPARE, Record, content_id
+from konkyo_corpus.records import SPARE, content_id
 from konkyo_corpus.text import normalise
+
+Sentences = tuple[str, ...]
+"""`(premise, hypothesis)` or `(text,)`."""
 
 _TENTHS = ("train",) * 8 + ("dev", "test")
 _HELD_OUT = ("dev", "test")
 
 
-class Splitter:
-    """Gives a split to each record that came without one.
+class _Keys(NamedTuple):
+    """What the memory knows an item by. These are stored, so they must never change."""
 
-    `records` must be all that the project holds, labelled or not, so that a pair is never put in
-    `test` while its reverse waits for answers. `memory` is what `to_remember` gave before.
+    item: str
+    reverse: str
+    group: str
+
+
+class Splitter:
+    """Gives a split to each item that came without one.
+
+    `items` are all that the project holds, each with the split that its file gave it, if any.
+    The unlabelled count too, so that a pair is not put in `test` while its reverse awaits answers.
+    `memory` is all that `to_remember` has held before.
     """
 
-    def __init__(self, records: Sequence[Record], memory: Mapping[str, str]) -> None:
-        self._gist = cache(_gist)
-        self._memory = memory
-        self._fixed: defaultdict[str, set[str]] = defaultdict(set)
+    def __init__(
+        self, items: Iterable[tuple[Sentences, str | None]], memory: Mapping[str, str]
+    ) -> None:
+        self.to_remember: dict[str, str] = {}
+        """What the memory must gain for the splits given so far to hold for good."""
+        self._keys, self._memory = cache(_keys), memory
+        self._fixed: dict[str, set[str]] = {}
+        self._open: dict[str, _Keys] = {}
         given: defaultdict[str, set[str]] = defaultdict(set)
-        for record in records:
-            item = self._item(record)
-            if split := record.split or memory.get(item):
-                self._fixed[item].add(split)
-            if record.split and record.split != SPARE:
-                given[self._group(record)].add(record.split)
+        for sentences, own in items:
+            keys = self._keys(sentences)
+            if split := own or memory.get(keys.item):
+                self._fixed.setdefault(keys.item, set()).add(split)
+            else:
+                self._open[keys.item] = keys
+            if own and own != SPARE:
+                given[keys.group].add(own)
         self._groups = {group: _beside(splits) for group, splits in given.items()}
-        ours = [record for record in records if not record.split]
-        self._items = set(map(self._item, ours))
         # A new hypothesis joins a held-out pair that it reverses, which keeps both of use.
-        for record in ours:
-            for split in sorted(self._fixed[self._reverse(record)].intersection(_HELD_OUT)):
-                self._groups.setdefault(self._group(record), split)
+        for keys in self._open.values():
+            for split in _HELD_OUT:
+                if split in self._fixed.get(keys.reverse, ()):
+                    self._groups.setdefault(keys.group, split)
 
-    def split(self, record: Record) -> str:
+    def split(self, sentences: Sentences) -> str:
         """`train`, `dev` or `test` by the hypothesis; `spare` where that would leak."""
-        item, reverse = self._item(record), self._reverse(record)
-        if known := record.split or self._memory.get(item):
-            return known
-        split = self._group_split(self._group(record))
-        twins = self._fixed[item] | self._fixed[reverse]
-        if split in _HELD_OUT and reverse in self._items and not self._fixed[reverse]:
-            twins.add(self._group_split(self._key("hypothesis", record.premise)))
-        return split if twins <= ({split} if split in _HELD_OUT else {split, SPARE}) else SPARE
-
-    def to_remember(self, records: Iterable[Record]) -> dict[str, str]:
-        """What must be added to the memory for these records to keep their splits for good."""
-        entries = {}
-        for record in records:
-            if not record.split and self._item(record) not in self._memory:
-                group = self._group(record)
-                entries[group] = self._group_split(group)
-                entries[self._item(record)] = self.split(record)
-        return {key: split for key, split in entries.items() if key not in self._memory}
+        item, reverse, group = self._keys(sentences)
+        if item in self._memory:
+            return self._memory[item]
+        split = self._group_split(group)
+        if group not in self._memory:
+            self.to_remember[group] = split
+        twins = {*self._fixed.get(item, ()), *self._fixed.get(reverse, ())}
+        if split not in _HELD_OUT:
+            twins.discard(SPARE)
+        elif reverse in self._open:
+            twins.add(self._group_split(self._open[reverse].group))
+        return self.to_remember.setdefault(item, split if twins <= {split} else SPARE)
 
     def _group_split(self, group: str) -> str:
         return self._memory.get(group) or self._groups.get(group) or _TENTHS[int(group, 16) % 10]
 
-    def _key(self, role: str, *sentences: str) -> str:
-        return content_id(role, *map(self._gist, sentences))
 
-    def _item(self, record: Record) -> str:
-        return self._key("item", *record.sentences)
-
-    def _reverse(self, record: Record) -> str:
-        return self._key("item", *reversed(record.sentences))
-
-    def _group(self, record: Record) -> str:
-        return self._key("text" if record.text else "hypothesis", record.sentences[-1])
-
-
-def _gist(sentence: str) -> str:
-    """Sentences that differ only in their closing mark are the same to a model."""
-    return normalise(sentence).rstrip("。.! ")
+def _keys(sentences: Sentences) -> _Keys:
+    # Sentences that differ only in their closing mark are the same to a model.
+    gists = [normalise(sentence).rstrip("。.! ") for sentence in sentences]
+    group = content_id("hypothesis" if len(gists) > 1 else "text", gists[-1])
+    return _Keys(content_id("item", *gists), content_id("item", *gists[::-1]), group)
 
 
 def _beside(splits: set[str]) -> str:

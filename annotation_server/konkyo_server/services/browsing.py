@@ -78,7 +78,10 @@ def matching(campaign: Campaign, standing: Standing, wanted: Filter) -> ColumnEl
         by_majority = AWAITS_AUTHOR & (items.c.majority == wanted.label)
         conditions.append(by_majority | (items.c.label == wanted.label))
     sentences = ("premise", "hypothesis") if campaign.kind.paired else ("text",)
-    for word in normalise(wanted.search).split():
+    if words := normalise(wanted.search).split():
+        # By way of their ids, so that the rows are read in the order in which they lie on disk.
+        conditions = [items.c.id.in_(select(items.c.id).where(*conditions).correlate(None))]
+    for word in words:
         noted = own_decisions.where(
             decisions.c.note.is_not(None), _contains(decisions.c.note, word)
         )
@@ -119,7 +122,7 @@ def next_items(
     free = unseen.difference(claimed)
     chosen = list(islice(filter(free.__contains__, order), count))
     if len(chosen) < min(count, len(free)):
-        for disputed in ("tied", "split"):
+        for disputed in ("tied", "split") if len(free) > count else ():
             among = _ids(connection, matching(campaign, standing, Filter(disputed)))
             chosen += sorted((free & among).difference(chosen))[:count]
         chosen += sorted(free.difference(chosen))[:count]
@@ -153,7 +156,7 @@ def item_cards(connection: Connection, campaign: Campaign, ids: Sequence[int]) -
     known = {row.id: row for row in rows if row.campaign_id == campaign.id}
     answers = defaultdict(list)
     for answer in connection.execute(
-        select(judgments.c["item_id", "label", "tokens"], workers.c["id", "platform_id"])
+        select(*judgments.c["item_id", "label", "tokens"], *workers.c["id", "platform_id"])
         .add_columns(tasks.c.marked_for_review)
         .select_from(COUNTED_JUDGMENTS.join(workers, workers.c.id == judgments.c.worker_id))
         .where(judgments.c.item_id.in_(known))

@@ -19,7 +19,7 @@ _GOOD_PASS_RATE = 0.8
 def crowd_report(connection: Connection, campaign: Campaign) -> dict[str, Any]:
     """Plain JSON, so ids are strings."""
     rows = connection.execute(
-        select(items.c["tokens", "votes", "token_votes"]).where(
+        select(*items.c["tokens", "votes", "token_votes"]).where(
             items.c.campaign_id == campaign.id, items.c.token_votes.is_not(None)
         )
     )
@@ -57,7 +57,7 @@ def _check_results(connection: Connection, campaign: Campaign) -> dict[str, Coun
     A worker is good by their record on the other checks, so that a faulty check cannot hide by
     making those who meet it look bad.
     """
-    grouped = check_answers.c["check_id", "worker_id"]
+    grouped = (check_answers.c.check_id, check_answers.c.worker_id)
     rows = connection.execute(
         select(*grouped, func.sum(check_answers.c.passed.cast(Integer)), func.count())
         .join(workers, workers.c.id == check_answers.c.worker_id)

@@ -11,7 +11,18 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, Row, func, insert, literal, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Row,
+    Select,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_server.db import writing
@@ -65,7 +76,7 @@ class Batch:
     size: int
 
 
-def select_decided() -> Any:
+def select_decided() -> Select[*tuple[Any, ...]]:
     """`select_items`, with the rest of the decision in force."""
     more = decisions.c["author", "created_at", "note", "action"]
     return select_items().add_columns(*items.c["campaign_id", "decision_id", "finished"], *more)
@@ -228,7 +239,7 @@ def recent_batches(connection: Connection, campaign: Campaign, count: int) -> li
     below = latest_decision(connection, campaign) + 1
     while len(found) < count:
         row = connection.execute(
-            select(decisions, items.c["hypothesis", "text"])
+            select(decisions, *items.c["hypothesis", "text"])
             .join(items, items.c.id == decisions.c.item_id)
             .where(decisions.c.campaign_id == campaign.id, decisions.c.id < below)
             .order_by(decisions.c.id.desc())

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Engine, Row, Select, case, func, insert, sele
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import Record
 from konkyo_corpus.release.parts import BY_AUTHOR, BY_MAJORITY, SIMULATED
-from konkyo_corpus.splits import Splitter
+from konkyo_corpus.splits import Sentences, Splitter
 from konkyo_corpus.tasks import ENTAILMENT, TaskKind
 from konkyo_corpus.votes import majority_rationale
 from konkyo_server.db import reading, writing
@@ -30,6 +30,7 @@ class State(StrEnum):
     EXCLUDED = "excluded"
 
 
+LABELLED = (State.MAJORITY, State.DECIDED)
 STATE = case(
     (items.c.excluded.is_not(None), State.EXCLUDED),
     (items.c.label.is_not(None), State.DECIDED),
@@ -42,37 +43,40 @@ WITH_DECISION = items.outerjoin(decisions, decisions.c.id == items.c.decision_id
 """Items beside the decision that is in force for each."""
 
 
-def select_items() -> Select[Any]:
-    """The columns that `record_of` needs, in the order of the items' file."""
-    names = ("id", "key", "premise", "hypothesis", "text", "tokens", "split", "votes")
-    more = ("token_votes", "vote_rounds", "majority", "label", "excluded", "hold")
-    columns = (*(items.c[name] for name in names + more), decisions.c.rationale)
-    chosen = select(*columns, STATE.label("state")).select_from(WITH_DECISION)
+def select_items() -> Select[*tuple[Any, ...]]:
+    """What there is to know of items, in the order of their file."""
+    content = items.c["key", "premise", "hypothesis", "text", "tokens", "split"]
+    votes = items.c["votes", "token_votes", "vote_rounds", "majority"]
+    rest = (*items.c["id", "label", "excluded", "hold"], decisions.c.rationale)
+    chosen = select(*content, *votes, *rest, STATE.label("state")).select_from(WITH_DECISION)
     return chosen.order_by(items.c.position)
 
 
-def record_of(campaign: Campaign, row: Row[Any]) -> Record:
-    """An item with the label and the rationale that it has now, if any."""
-    label = None if row.excluded else row.label or row.majority
-    tokens, token_votes = tuple(row.tokens), row.token_votes
-    rationale = row.rationale if label else None
-    if label and tokens and label != campaign.kind.rationale_label:
+def sentences_of(premise: str, hypothesis: str, text: str) -> Sentences:
+    return (text,) if text else (premise, hypothesis)
+
+
+def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Splitter) -> Record:
+    """A labelled row of `select_items`, with the label, the rationale and the split in force."""
+    key, premise, hypothesis, text, tokens, split, votes, token_votes, rounds, majority = row[:10]
+    label, rationale = row.label or majority, row.rationale
+    if tokens and label != campaign.kind.rationale_label:
         rationale = ()
-    elif label and rationale is None and token_votes is not None:
-        rationale = crowd_rationale(tokens, token_votes, row.votes)
+    elif rationale is None and token_votes is not None:
+        rationale = crowd_rationale(tokens, token_votes, votes)
     return Record(
-        id=row.key,
-        premise=row.premise,
-        hypothesis=row.hypothesis,
-        text=row.text,
-        tokens=tokens,
+        id=key,
+        premise=premise,
+        hypothesis=hypothesis,
+        text=text,
+        tokens=tuple(tokens),
         label=label,
         rationale=None if rationale is None else tuple(rationale),
-        split=row.split,
-        votes=row.votes,
+        split=split or splitter.split(sentences_of(premise, hypothesis, text)),
+        votes=votes,
         token_votes=None if token_votes is None else tuple(token_votes),
-        vote_rounds=row.vote_rounds,
-        settled_by=label and (BY_AUTHOR if row.label else BY_MAJORITY),
+        vote_rounds=rounds,
+        settled_by=BY_AUTHOR if row.label else BY_MAJORITY,
         extra={SIMULATED: True} if campaign.simulated else {},
     )
 
@@ -92,39 +96,30 @@ def crowd_rationale(
     return majority_rationale(token_votes, voters)
 
 
-class Splits:
-    """The splits of a project's items, which are settled across all its real campaigns."""
+def project_splitter(connection: Connection, simulated: bool) -> Splitter:
+    """Splits are settled across all the real campaigns, or all the simulated ones."""
+    rows = connection.execute(
+        select(*items.c["premise", "hypothesis", "text", "split"])
+        .join(campaigns)
+        .where(campaigns.c.simulated == simulated, items.c.excluded.is_(None))
+        .order_by(items.c.id)
+    ).all()
+    memory = {row.key: row.split for row in connection.execute(select(splits))}
+    return Splitter(((sentences_of(*row[:3]), row[3]) for row in rows), memory)
 
-    def __init__(self, connection: Connection, simulated: bool) -> None:
-        self._simulated = simulated
-        rows = connection.execute(
-            select(items.c.premise, items.c.hypothesis, items.c.text, items.c.split)
-            .join(campaigns)
-            .where(campaigns.c.simulated == simulated, items.c.excluded.is_(None))
-            .order_by(items.c.campaign_id, items.c.position)
-        )
-        records = [Record("", *sentences, split=split) for *sentences, split in rows]
-        memory = {row.key: row.split for row in connection.execute(select(splits))}
-        self._splitter = Splitter(records, memory)
-        self._given: list[Record] = []
 
-    def give(self, records: Sequence[Record]) -> list[Record]:
-        """The records, each with its split."""
-        self._given += records
-        return [r if r.split else replace(r, split=self._splitter.split(r)) for r in records]
-
-    def remember(self, engine: Engine) -> None:
-        """Fix for good the splits that `give` has given."""
-        entries = [] if self._simulated else sorted(self._splitter.to_remember(self._given).items())
-        # In short transactions, so that workers are not kept waiting.
-        for start in range(0, len(entries), _SPLITS_PER_COMMIT):
-            new = dict(entries[start : start + _SPLITS_PER_COMMIT])
-            with writing(engine) as connection:
-                for key in connection.scalars(select(splits.c.key).where(splits.c.key.in_(new))):
-                    del new[key]
-                if new:
-                    rows = [{"key": key, "split": split} for key, split in new.items()]
-                    connection.execute(insert(splits), rows)
+def remember_splits(engine: Engine, splitter: Splitter) -> None:
+    """Fix for good the splits that `splitter` has given."""
+    entries = sorted(splitter.to_remember.items())
+    # In short transactions, so that workers are not kept waiting.
+    for start in range(0, len(entries), _SPLITS_PER_COMMIT):
+        new = dict(entries[start : start + _SPLITS_PER_COMMIT])
+        with writing(engine) as connection:
+            for key in connection.scalars(select(splits.c.key).where(splits.c.key.in_(new))):
+                del new[key]
+            if new:
+                rows = [{"key": key, "split": split} for key, split in new.items()]
+                connection.execute(insert(splits), rows)
 
 
 def labelled_records(engine: Engine, name: str) -> tuple[TaskKind, list[Record]]:
@@ -136,12 +131,12 @@ def labelled_records(engine: Engine, name: str) -> tuple[TaskKind, list[Record]]
                 f"The answers in {campaign.name!r} are simulated, so no model may learn from them. "
                 "Use a campaign that people answered."
             )
-        rows = connection.execute(select_items().where(items.c.campaign_id == campaign.id))
-        records = [record_of(campaign, row) for row in rows if not row.hold]
-        project_splits = Splits(connection, simulated=False)
-    labelled = project_splits.give([record for record in records if record.label])
-    project_splits.remember(engine)
-    return campaign.kind, labelled
+        splitter = project_splitter(connection, simulated=False)
+        own = (items.c.campaign_id == campaign.id, items.c.hold.is_(None), STATE.in_(LABELLED))
+        rows = connection.execute(select_items().where(*own))
+        records = [labelled_record(campaign, row, splitter) for row in rows]
+    remember_splits(engine, splitter)
+    return campaign.kind, records
 
 
 def settled_pairs(engine: Engine) -> Iterator[Record]:
@@ -151,10 +146,10 @@ def settled_pairs(engine: Engine) -> Iterator[Record]:
     """
     with reading(engine) as connection:
         rows = connection.execute(
-            select(items.c["key", "premise", "hypothesis", "label", "majority"])
+            select(*items.c["key", "premise", "hypothesis", "label", "majority"])
             .join(campaigns)
             .where(~campaigns.c.simulated, campaigns.c.kind == ENTAILMENT.name)
-            .where(STATE.in_([State.MAJORITY, State.DECIDED]))
+            .where(STATE.in_(LABELLED))
             .order_by(case((items.c.label.is_(None), 0), else_=items.c.decision_id), items.c.id)
         ).all()
     for key, premise, hypothesis, label, majority in rows:

@@ -37,8 +37,8 @@ def review_order(project: Project, engine: Engine, campaign: Campaign) -> dict[s
     with reading(engine) as connection:
         rows = connection.execute(
             select(
-                items.c["id", "premise", "hypothesis", "text", "tokens", "votes", "token_votes"],
-                items.c["majority", "label", "excluded"],
+                *items.c["id", "premise", "hypothesis", "text", "tokens", "votes", "token_votes"],
+                *items.c["majority", "label", "excluded"],
                 decisions.c.action,
             )
             .select_from(WITH_DECISION)
@@ -80,7 +80,7 @@ def review_order(project: Project, engine: Engine, campaign: Campaign) -> dict[s
 def _crowd(connection: Connection, campaign: Campaign, places: dict[int, int]) -> Crowd:
     of_campaign = select(workers_table.c.id).filter_by(campaign_id=campaign.id)
     answers = connection.execute(
-        select(judgments.c["item_id", "worker_id", "label"])
+        select(*judgments.c["item_id", "worker_id", "label"])
         .select_from(COUNTED_JUDGMENTS)
         .where(judgments.c.worker_id.in_(of_campaign))
         .order_by(judgments.c.id)

@@ -1,9 +1,11 @@
 """Gathers campaigns for a release, or for the audit of one."""
 
+import gc
 import logging
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.release.folder import check_replaceable
 from konkyo_corpus.release.parts import JRTE_LICENCE, Judgment, Part, Protocol, Source, is_from_jrte
 from konkyo_corpus.release.writing import write_release
+from konkyo_corpus.splits import Sentences, Splitter
 from konkyo_corpus.tasks import KINDS
 from konkyo_corpus.text import normalise
 from konkyo_server.db import opened, reading
@@ -30,7 +33,15 @@ from konkyo_server.db.tables import (
     workers,
 )
 from konkyo_server.services.campaigns import Campaign, find_campaign, list_campaigns
-from konkyo_server.services.labels import Splits, State, record_of, select_items
+from konkyo_server.services.labels import (
+    LABELLED,
+    State,
+    labelled_record,
+    project_splitter,
+    remember_splits,
+    select_items,
+    sentences_of,
+)
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +63,20 @@ def export_release(
         return release_campaigns(engine, Path(folder), names, licence)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A release is millions of small objects with no cycles, which the collector would keep
+    walking for a sixth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_uncollected()
 def release_campaigns(
     engine: Engine, folder: Path, names: Sequence[str], licence: str | None = None
 ) -> dict[str, Any]:
@@ -59,10 +84,11 @@ def release_campaigns(
     check_replaceable(folder)
     with reading(engine) as connection:
         chosen = _choose(connection, names)
-        splits = Splits(connection, chosen[0].simulated)
+        splitter = project_splitter(connection, chosen[0].simulated)
         in_use = _checks_in_use(connection)
-        parts = [_part(connection, campaign, splits, in_use, licence) for campaign in chosen]
-    splits.remember(engine)
+        parts = [_part(connection, campaign, splitter, in_use, licence) for campaign in chosen]
+    if not chosen[0].simulated:
+        remember_splits(engine, splitter)
     return write_release(folder, parts)
 
 
@@ -76,9 +102,9 @@ def audit_campaigns(engine: Engine, names: Sequence[str]) -> list[dict[str, Any]
     """`audit`, on a database that is open."""
     with reading(engine) as connection:
         chosen = _choose(connection, names)
-        splits = Splits(connection, chosen[0].simulated)
+        splitter = project_splitter(connection, chosen[0].simulated)
         in_use = _checks_in_use(connection)
-        rows = {c.name: splits.give(list(_sift(connection, c, in_use)[0].values())) for c in chosen}
+        rows = {c.name: [*_sift(connection, c, splitter, in_use)[0].values()] for c in chosen}
     reports = []
     for kind in KINDS.values():
         if of_kind := {c.name: rows[c.name] for c in chosen if c.kind is kind and rows[c.name]}:
@@ -107,7 +133,7 @@ def _choose(connection: Connection, names: Sequence[str]) -> list[Campaign]:
     return chosen
 
 
-def _checks_in_use(connection: Connection) -> set[tuple[str, ...]]:
+def _checks_in_use(connection: Connection) -> set[Sentences]:
     """The content of the checks of each real campaign that has work left for workers."""
     has_work = exists().where(
         items.c.campaign_id == campaigns.c.id,
@@ -116,44 +142,47 @@ def _checks_in_use(connection: Connection) -> set[tuple[str, ...]]:
     )
     open_campaigns = select(campaigns.c.id).where(~campaigns.c.simulated, has_work)
     rows = connection.execute(
-        select(checks.c["premise", "hypothesis", "text"]).where(
+        select(*checks.c["premise", "hypothesis", "text"]).where(
             ~checks.c.retired, checks.c.campaign_id.in_(open_campaigns)
         )
     )
-    return {tuple(map(normalise, Record("", *row).sentences)) for row in rows}
+    return {_content(*row) for row in rows}
+
+
+def _content(premise: str, hypothesis: str, text: str) -> Sentences:
+    return tuple(map(normalise, sentences_of(premise, hypothesis, text)))
 
 
 def _sift(
-    connection: Connection, campaign: Campaign, in_use: set[tuple[str, ...]]
+    connection: Connection, campaign: Campaign, splitter: Splitter, in_use: set[Sentences]
 ) -> tuple[dict[int, Record], Counter[str], Counter[str]]:
     """The records fit for release by item id, why the others are not, and why authors excluded."""
     records: dict[int, Record] = {}
     causes: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
     for row in connection.execute(select_items().where(items.c.campaign_id == campaign.id)):
-        record = record_of(campaign, row)
         if row.excluded:
             reasons[row.excluded] += 1
         if row.hold and not row.excluded:
             causes[_HELD] += 1
-        elif not record.label:
+        elif row.state not in LABELLED:
             causes[row.state] += 1
-        elif in_use and tuple(map(normalise, record.sentences)) in in_use:
+        elif in_use and _content(row.premise, row.hypothesis, row.text) in in_use:
             causes[_CHECK] += 1
         else:
-            records[row.id] = record
+            records[row.id] = labelled_record(campaign, row, splitter)
     return records, causes, reasons
 
 
 def _part(
     connection: Connection,
     campaign: Campaign,
-    splits: Splits,
-    in_use: set[tuple[str, ...]],
+    splitter: Splitter,
+    in_use: set[Sentences],
     licence: str | None,
 ) -> Part:
-    by_id, causes, reasons = _sift(connection, campaign, in_use)
-    records = splits.give(list(by_id.values()))
+    by_id, causes, reasons = _sift(connection, campaign, splitter, in_use)
+    records = list(by_id.values())
     origin: Source | Protocol
     if campaign.source_file and campaign.source_layout:
         origin, licence = Source(campaign.source_file, campaign.source_layout), campaign.licence
@@ -183,18 +212,20 @@ def _judgments(
     """In the order of the rows and then of the pseudonyms, which tells nothing of who came when."""
     rows = connection.execute(
         select(
-            judgments.c["item_id", "label", "tokens"],
+            judgments.c.item_id,
+            judgments.c.label,
+            judgments.c.tokens,
             workers.c.pseudonym,
             workers.c.platform_id.is_(None),
         )
         .select_from(COUNTED_JUDGMENTS.join(workers, workers.c.id == judgments.c.worker_id))
         .where(workers.c.campaign_id == campaign.id)
-    )
+    ).all()
     by_item: dict[int, list[Judgment]] = {item: [] for item in released}
     has_no_id = {}
     for item, label, tokens, pseudonym, no_id in rows:
         if item in released:
-            by_item[item].append(Judgment(released[item].id, pseudonym, label, tokens))
+            by_item[item].append(Judgment(released[item].id, pseudonym, label, tuple(tokens)))
             has_no_id[pseudonym] = no_id
     rules = campaign.rules
     protocol = Protocol(

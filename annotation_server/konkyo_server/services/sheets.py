@@ -174,7 +174,7 @@ class _Finder:
             same = []
         else:
             same = self._with_content(content)
-        if item and same and not cells["id"].isdigit():
+        if item and same and same[0].key.lstrip("0") != item.key:
             raise KonkyoError(
                 f"the id is {item.key}, but the text is that of {same[0].key}. "
                 "Were the columns sorted apart?"

@@ -11,9 +11,11 @@ from starlette.background import BackgroundTask
 
 from konkyo_corpus.agreement import label_alpha
 from konkyo_server.db import reading
+from konkyo_server.db.tables import Hold
 from konkyo_server.services.background import Background
 from konkyo_server.services.campaigns import list_campaigns
 from konkyo_server.services.figures import activity, check_table, concord_counts, worker_table
+from konkyo_server.services.items import count_held
 from konkyo_server.services.labels import standing
 from konkyo_server.web.dependencies import Database, NamedCampaign, dashboard_router
 from konkyo_server.web.pages import render
@@ -52,7 +54,8 @@ def overview(
 ) -> Response:
     with reading(engine) as connection:
         counts = standing(connection, campaign)
-        context = {
+        context: dict[str, Any] = {
+            "held": count_held(connection, campaign, Hold.WAITING),
             "activity": activity(connection, campaign, time.time()),
             "crowd": reports.report(connection, campaign, "crowd"),
         }

@@ -29,7 +29,7 @@ class Judgment(NamedTuple):
     worker: str
     """A pseudonym."""
     answer: str
-    tokens: Sequence[int]
+    tokens: tuple[int, ...]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -16,7 +16,7 @@ from konkyo_corpus.record_files import record_to_dict
 from konkyo_corpus.records import SPLITS, Record, content_id
 from konkyo_corpus.release.card import CARD, dataset_card
 from konkyo_corpus.release.folder import MANIFEST, check_replaceable, write_manifest
-from konkyo_corpus.release.parts import SIMULATED, Part, Source
+from konkyo_corpus.release.parts import SIMULATED, Judgment, Part, Source
 from konkyo_corpus.spreadsheet import write_spreadsheet
 from konkyo_corpus.tables.table import as_text
 from konkyo_corpus.tasks import KINDS, TaskKind
@@ -67,32 +67,37 @@ def _write_part(folder: Path, part: Part, names: dict[str, str]) -> dict[str, An
     rows = [record_to_dict(record) for record in part.records]
     _write_lines(folder / names["jsonl"], (_encode(row) + "\n" for row in rows))
     as_given = isinstance(part.origin, Source) and part.origin.layout == "jrte"
-    lines = [
-        jrte_line(part.kind, record)
-        for record in (part.records if as_given else _as_jrte_rows(part.kind, part.records))
-    ]
+    lines = _jrte_lines(part.kind, part.records, as_given)
     _write_lines(folder / names["tsv"], lines)
     if "table" in names:
         _write_table(folder / names["table"], rows)
     if "judgments" in names:
-        judgments = (_encode(judgment._asdict()) + "\n" for judgment in part.judgments)
-        _write_lines(folder / names["judgments"], judgments)
+        _write_lines(folder / names["judgments"], _judgment_lines(part.judgments))
     return part.counts() | {"repeats_left_out_of_tsv": len(rows) - len(lines), "files": names}
 
 
-def _as_jrte_rows(kind: TaskKind, records: Sequence[Record]) -> Iterator[Record]:
+def _judgment_lines(judgments: Iterable[Judgment]) -> Iterator[str]:
+    # The same few values recur throughout, and encoding them is most of the cost.
+    encode = cache(_encode)
+    for item, worker, answer, tokens in judgments:
+        yield (
+            f'{{"item": {encode(item)}, "worker": {encode(worker)}, '
+            f'"answer": {encode(answer)}, "tokens": {encode(tokens)}}}\n'
+        )
+
+
+def _jrte_lines(kind: TaskKind, records: Sequence[Record], as_given: bool) -> list[str]:
     """JRTE's ids begin with the task's prefix, and its files hold no id or text twice."""
-    ids, seen = {record.id for record in records}, set()
+    if as_given:
+        return [jrte_line(kind, record) for record in records]
+    ids, lines = {record.id for record in records}, {}
     for record in records:
-        if record.sentences in seen:
-            continue
-        seen.add(record.sentences)
-        if not record.id.startswith(kind.jrte_prefix):
-            prefixed = f"{kind.jrte_prefix}-{record.id}"
-            if prefixed in ids:
-                prefixed += f"-{content_id(*record.sentences)}"
-            record = replace(record, id=prefixed)
-        yield record
+        if record.sentences not in lines:
+            prefix = "" if record.id.startswith(kind.jrte_prefix) else f"{kind.jrte_prefix}-"
+            if prefix and prefix + record.id in ids:
+                prefix += f"{content_id(*record.sentences)}-"
+            lines[record.sentences] = prefix + jrte_line(kind, record)
+    return list(lines.values())
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, hstack
 from scipy.special import expit, logit
 
@@ -43,7 +44,7 @@ def doubts(kind: TaskKind, records: Sequence[Record], evidence: Evidence, crowd:
     voters = np.array([sum((record.votes or {}).values()) for record in records])
     leading = 2 * counts > voters[:, None]
     truth = np.array([[record.label == label for label in kind.labels] for record in records])
-    decided = truth.any(axis=1)
+    decided = truth.sum(axis=1) > 0
     backing, ballots = _weigh_workers(kind, crowd, np.where(decided[:, None], truth, leading))
     tallies = indicators([_tally_number(kind, record)] for record in records)
     shared = hstack([evidence.features, ballots], "csr")
@@ -63,9 +64,9 @@ def doubts(kind: TaskKind, records: Sequence[Record], evidence: Evidence, crowd:
         logits[decided] = held_out_logits(*seen, np.arange(decided.sum()), prior[decided])
         right = np.where(leads, logits, -logits if len(kind.labels) == 2 else right)
 
-    has_majority = leading.any(axis=1)
+    has_majority = leading.sum(axis=1) > 0
     judged = decided & has_majority
-    overturned = ~(truth & leading).any(axis=1)
+    overturned = (truth & leading).sum(axis=1) == 0
     chances = _calibrate(-right, judged, overturned[judged].astype(float))
     return Doubts(np.where(has_majority, chances, 1.0), judged.sum() >= DECISIONS_FOR_AN_ESTIMATE)
 
@@ -96,7 +97,7 @@ def _weigh_workers(kind: TaskKind, crowd: Crowd, labels: Vector) -> tuple[Vector
     return 2 * backing - backing.sum(axis=1, keepdims=True), ballots
 
 
-def _calibrate(logits: Vector, judged: Vector, overturned: Vector) -> Vector:
+def _calibrate(logits: Vector, judged: NDArray[np.bool_], overturned: Vector) -> Vector:
     """Platt scaling on the decided items.
 
     The model's penalty leaves its logits too timid, so the slope starts above 1. It is held

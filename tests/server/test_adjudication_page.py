@@ -1,0 +1,183 @@
+"""The author's pages in a real browser."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from konkyo_server.services.background import Background
+from konkyo_server.services.releasing import export_release
+from tests.server.adjudicating import answered, decision_log, imported, item, read_rows, voted
+from tests.server.conftest import PASSWORD, sqlite_only
+from tests.server.crowd import make_campaign
+
+pytestmark = sqlite_only
+DESK = "/dashboard/campaigns/base/adjudicate"
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def in_file_order(monkeypatch):
+    """With no review order, unanimous items come as they were imported."""
+    monkeypatch.setattr(Background, "_refresh", lambda *_: None)
+
+
+@pytest.fixture
+def desk(project, engine, new_page, new_author, in_file_order):
+    rows = [voted(n, 3 * (n % 2 == 0), 3 * (n % 2)) for n in range(45)]
+    rows[0]["premise"] = "<img src=x onerror=alert(1)>"
+    imported(project, engine, rows)
+
+    def sit_down(name="ayumi", query=""):
+        page = new_page(new_author(name))
+        page.goto(DESK + query)
+        expect(page.locator("#item")).to_be_visible()
+        return page
+
+    return sit_down
+
+
+def press(page, keys, then):
+    for key in keys:
+        page.keyboard.press(key)
+    expect(page.locator("#key")).to_have_text(then)
+
+
+def test_from_the_invitation_to_the_exported_row(project, engine, new_page, new_author, tmp_path):
+    campaign = make_campaign(engine, 1)
+    for worker in ("ann", "ben", "cho"):
+        page = new_page()
+        page.goto(f"/join/{campaign.invite}?worker={worker}")
+        page.get_by_role("button", name="Agree and start").click()
+        for number in (1, 2, 3):
+            expect(page.locator("#position")).to_have_text(f"Question {number} of 3")
+            doubts_the_sea = worker == "cho" and "本館" in page.inner_text("#premise")
+            if "花火" in page.inner_text("#hypothesis") or doubts_the_sea:
+                page.locator("#tokens label").nth(2).click()
+            else:
+                page.locator("label", has=page.locator("[value=entailment]")).click()
+            page.click("#forward")
+        expect(page.locator("#verdict")).to_contain_text("accepted")
+        page.close()
+
+    new_author("ayumi")
+    page = new_page()
+    page.goto("/dashboard")
+    page.fill("[name=name]", "ayumi")
+    page.fill("[name=password]", PASSWORD)
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="1 to adjudicate").click()
+    expect(page.locator("#answers li")).to_have_count(3)
+    page.get_by_role("button", name="海, votes: 1").click()
+    page.get_by_role("button", name="Overturn").click()
+    expect(page.locator("#overturned")).to_have_text("1")
+
+    export_release(project, tmp_path / "out")
+    (row,) = read_rows(tmp_path / "out/base.jsonl")
+    assert (row["label"], row["rationale"], row["settled_by"]) == ("non_entailment", [2], "author")
+    assert (tmp_path / "out/rte.base.tsv").read_text() == (
+        "rte-item0\t0\t0号室から海が見えます。\t本館0号室の窓は海に面しています。\tnull\t"
+        '[["0号室", 0], ["から", 0], ["海", 1], ["が", 0], ["見えます", 0], '
+        f'["<1>", 2], ["<unknown>", 0]]\t{row["split"]}\n'
+    )
+
+
+def test_one_key_accepts_overturns_skips_or_excludes(engine, desk):
+    page = desk()
+    expect(page.locator("#sentence")).to_have_text("<img src=x onerror=alert(1)>")
+    press(page, "aos", then="item3")
+    press(page, ["r", "ArrowRight", "Space", "n", *"aso", "Escape", "a"], then="item4")
+    press(page, "x7", then="item5")
+    expect(page.locator("#decided")).to_have_text("4")
+    assert [(d.label, d.rationale, d.reason, d.note) for d in decision_log(engine)] == [
+        ("entailment", None, None, None),
+        ("entailment", None, None, None),
+        ("non_entailment", [1, 2], None, "aso"),
+        (None, None, "personal_data", None),
+    ]
+    assert item(engine, "item2").label is None
+
+
+def test_the_next_item_does_not_wait_for_the_server_and_a_lost_save_is_shown(engine, desk):
+    page, held = desk(), []
+    page.route("**/items/*", lambda route: held.append(route), times=1)
+    press(page, "aa", then="item2")
+    assert decision_log(engine) == []
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].abort()
+    expect(page.locator("#alerts")).to_contain_text("Not saved")
+    expect(page.locator("#decided")).to_have_text("1")
+    assert [item(engine, key).label for key in ("item0", "item1")] == [None, "non_entailment"]
+
+
+def test_undo_steps_back_through_decisions_skips_and_a_bulk_acceptance(engine, desk):
+    page = desk()
+    press(page, "osa", then="item3")
+    page.click("#bulk")
+    page.get_by_role("button", name="Accept them all").click()
+    expect(page.locator("#nothing")).to_be_visible()
+    expect(page.locator("#decided")).to_have_text("45")
+    page.keyboard.press("u")
+    expect(page.locator("#decided")).to_have_text("2")
+    press(page, "u", then="item2")
+    press(page, "uu", then="item0")
+    expect(page.locator("#decided")).to_have_text("0")
+    page.keyboard.press("a")
+    expect(page.locator("#decided")).to_have_text("1")
+    assert item(engine, "item0").label == "entailment"
+
+    page.get_by_role("link", name="Latest decisions").click()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("button", name="Undo")).to_have_count(0)
+    assert item(engine, "item0").label is None
+
+
+def test_two_authors_get_different_items_and_never_overwrite_each_other(engine, desk):
+    ayumi, botan = desk("ayumi"), desk("botan")
+    assert int(botan.inner_text("#key").removeprefix("item")) >= 20
+    press(botan, ["/", *"item0", "Enter"], then="item0")
+    press(ayumi, "a", then="item1")
+    expect(ayumi.locator("#decided")).to_have_text("1")
+
+    botan.keyboard.press("o")
+    expect(botan.locator("#alerts")).to_contain_text("Someone changed this item")
+    assert item(engine, "item0").label == "entailment"
+    botan.locator("#alerts button").click()
+    expect(botan.locator("#badges")).to_contain_text("ayumi decided: entailment")
+    botan.keyboard.press("o")
+    expect(botan.locator("#overturned")).to_have_text("1")
+
+    ayumi.keyboard.press("u")
+    expect(ayumi.locator("#status")).to_contain_text("nothing was changed")
+    assert item(engine, "item0").label == "non_entailment"
+
+
+def test_a_tie_among_three_labels_is_settled_by_number(
+    project, engine, new_page, new_author, in_file_order
+):
+    votes = {"positive": 1, "negative": 1}
+    imported(
+        project, engine, [{"id": "tie", "text": "坂の上です。", "votes": votes}], task="polarity"
+    )
+    page = new_page(new_author())
+    page.goto(DESK)
+    expect(page.locator("#badges")).to_have_text("Tied")
+    page.keyboard.press("a")
+    expect(page.locator("#status")).to_contain_text("no majority")
+    page.keyboard.press("2")
+    expect(page.locator("#decided")).to_have_text("1")
+    assert item(engine, "tie").label == "neutral"
+
+
+def test_reports_arrive_by_themselves_on_accessible_pages(app, engine, new_page, new_author):
+    answered(app, engine, 10)
+    page = new_page(new_author(), viewport={"width": 360, "height": 700}, locale="ja")
+    awaited = {"/audit": "section.card", "/adjudicate": "#ordering[hidden]"}
+    for path in ("", "/workers", "/checks", "/audit", "/adjudicate"):
+        page.goto(f"/dashboard/campaigns/base{path}")
+        if path == "/adjudicate":
+            expect(page.locator("#item")).to_be_visible()
+        expect(page.locator(awaited.get(path, "h1")).first).to_be_attached()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+        violations = Axe().run(page).response["violations"]
+        assert not [v for v in violations if v["impact"] in ("serious", "critical")], path

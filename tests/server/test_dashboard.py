@@ -1,0 +1,191 @@
+import io
+import subprocess
+import sys
+import threading
+import time
+import zipfile
+
+import pytest
+
+from konkyo_server.db import reading
+from konkyo_server.services import background
+from konkyo_server.services.crowd_report import crowd_report
+from konkyo_server.services.figures import activity, check_table, worker_table
+from konkyo_server.services.workers import moderate
+from tests.server.adjudicating import answered, imported, item, settle, voted
+from tests.server.conftest import sqlite_only
+from tests.server.crowd import Worker, careful, careless, is_check, make_campaign
+
+BASE = "/dashboard/campaigns/base"
+PAGES = ("", "/workers", "/checks", "/audit", "/adjudicate", "/history")
+
+
+@pytest.fixture
+def no_children(monkeypatch):
+    monkeypatch.setattr(background.Background, "_refresh", lambda *_: None)
+
+
+def tables(engine, campaign):
+    with reading(engine) as connection:
+        report = crowd_report(connection, campaign)
+        workers = worker_table(connection, campaign, report["agreement"])
+        return {w["name"]: w for w in workers}, check_table(connection, campaign, report["checks"])
+
+
+def found(author, **search):
+    reply = author.post(f"{BASE}/adjudicate/next", json=search).raise_for_status()
+    return [card["key"] for card in reply.json()["items"]]
+
+
+def test_every_page_needs_an_author_and_keeps_markup_as_text(
+    app, engine, client, author, no_children
+):
+    campaign = make_campaign(engine)
+    for state in ("empty", "answered"):
+        for path in ("/dashboard", *(BASE + page for page in PAGES)):
+            assert client.get(path, follow_redirects=False).status_code == 303
+            for language in ("en", "ja"):
+                page = author.get(path, params={"lang": language})
+                assert page.status_code == 200, (state, path)
+                assert "<img src=x>" not in page.text
+        Worker(app, campaign, f"<img src=x>{state}").finish()
+    assert "&lt;img src=x&gt;" in author.get(f"{BASE}/workers").text
+    for path in (f"{BASE}/adjudicate/next", f"{BASE}/adjudicate/accept", "/dashboard/download"):
+        assert client.post(path, json={}).status_code == 401
+        assert author.post(path, json={}, headers={"X-CSRF-Token": "stale"}).status_code == 403
+
+
+def test_pace_time_to_finish_and_acceptance(app, engine):
+    campaign = make_campaign(engine, 20)
+    Worker(app, campaign).finish()
+    Worker(app, campaign).do(careless)
+    with reading(engine) as connection:
+        soon, later, never = (
+            activity(connection, campaign, time.time() + seconds)
+            for seconds in (1_800, 36_000, 90_000)
+        )
+    assert soon.acceptance == pytest.approx(2 / 3)
+    assert (soon.per_hour, soon.hours_left) == pytest.approx((40, 1), rel=0.1)
+    assert later.per_hour == pytest.approx(2, rel=0.1)
+    assert never.hours_left is None
+    assert tuple(map(sum, zip(*soon.bars, strict=True))) == (20, 10)
+
+
+def test_a_workers_agreement_and_what_a_discard_does_to_it(app, engine):
+    campaign = make_campaign(engine, 10)
+    Worker(app, campaign, "ann").finish()
+    Worker(app, campaign, "ben").finish()
+    Worker(app, campaign, "lax").finish(lambda q: careful(q) if is_check(q) else careless(q))
+    workers, _ = tables(engine, campaign)
+    assert [workers[name]["agreement"] for name in ("ann", "lax")] == [0.75, 0.5]
+    assert (workers["lax"]["accepted"], workers["lax"]["passed"]) == (1, 2)
+    moderate(engine, campaign, workers["lax"]["id"], "discard")
+    workers, _ = tables(engine, campaign)
+    assert [workers[name]["agreement"] for name in ("ann", "lax")] == [1, None]
+    assert "discarded" in workers["lax"]["flags"]
+
+
+def test_a_check_that_good_workers_fail_is_flagged(app, engine):
+    def stumbling(question):
+        faulty = question["premise"].startswith("別館3号室")
+        return careless(question) if faulty else careful(question)
+
+    campaign = make_campaign(engine, 8, task_size=1)
+    for _ in range(3):
+        Worker(app, campaign).finish(stumbling)
+    _, checks = tables(engine, campaign)
+    assert (
+        [check["key"] for check in checks if check["suspect"]] == [checks[0]["key"]] == ["check3"]
+    )
+
+
+def test_search_and_filters(project, engine, author, no_children):
+    rows = [voted(0), voted(1, 1, 2), voted(2, 1, 1), voted(3), voted(4), voted(5, 0, 3)]
+    rows[0]["premise"] = "Wi-Fiは100%つながります。"
+    campaign = imported(project, engine, rows)
+    settle(engine, campaign, "item3", label="non_entailment", note="要相談")
+    settle(engine, campaign, "item4", reason="other")
+    for search, expected in [
+        ({"show": "tied"}, [2]),
+        ({"show": "split"}, [1]),
+        ({"show": "unanimous"}, [0, 5]),
+        ({"show": "overturned"}, [3]),
+        ({"show": "excluded"}, [4]),
+        ({"show": "noted"}, [3]),
+        ({"show": "all", "label": "non_entailment"}, [1, 3, 5]),
+        ({"show": "all", "search": "相談"}, [3]),
+        ({"search": "ｗｉ-fi つながり"}, [0]),
+        ({"search": "%"}, [0]),
+        ({"search": "item5"}, [5]),
+        ({"seen": [item(engine, "item2").id]}, [0, 1, 5]),
+    ]:
+        assert sorted(found(author, **search)) == [f"item{n}" for n in expected], search
+    accepted = author.post(f"{BASE}/adjudicate/accept", json={"search": "花火 5号室"})
+    assert accepted.json()["count"] == 1
+    assert sorted(found(author)) == ["item0", "item1", "item2"]
+
+
+def test_items_of_a_blocked_worker_can_be_listed(app, engine, author, no_children):
+    campaign = answered(app, engine, 4)
+    assert found(author, show="marked") == []
+    moderate(engine, campaign, 1, "block")
+    assert len(found(author, show="marked")) == 4
+
+
+@sqlite_only
+def test_an_item_is_reached_only_through_its_own_campaign(project, engine, author):
+    imported(project, engine, [voted(0)])
+    other = imported(project, engine, [voted(1)], "other")
+    batch = settle(engine, other, "item1", label="entailment")
+    url = f"{BASE}/adjudicate/items/{item(engine, 'item1').id}"
+    assert author.get(url).status_code == author.post(url, json={"seen": None}).status_code == 404
+    assert author.post(f"{BASE}/adjudicate/undo", json={"batch": batch}).status_code == 404
+
+
+@sqlite_only
+def test_a_slow_report_never_holds_up_a_request(app, project, engine, monkeypatch):
+    campaign, reports = answered(app, engine, 4), app.state.background
+    may_finish = threading.Semaphore(0)
+    results = iter(["first", "second"])
+    monkeypatch.setattr(reports, "run", lambda *_: may_finish.acquire() and next(results))
+    monkeypatch.setattr(background, "REST_SECONDS", 0)
+
+    def latest():
+        with reading(engine) as connection:
+            return reports.report(connection, campaign, "order")
+
+    def finish():
+        may_finish.release()
+        while not latest().current:
+            time.sleep(0.01)
+        return latest().value
+
+    assert latest() == background.Report(None)
+    assert finish() == "first"
+    settle(engine, campaign, "item0", label="entailment")
+    assert latest() == background.Report("first", current=False)
+    assert finish() == "second"
+    monkeypatch.setattr(reports, "_refresh", lambda *_: None)
+    moderate(engine, campaign, 1, "discard")
+    assert latest().value is None
+
+
+def test_the_download_is_the_release(project, engine, author):
+    imported(project, engine, [voted(0)])
+    reply = author.post("/dashboard/download", data={"campaign": "base"})
+    assert reply.headers["content-disposition"] == 'attachment; filename="base.zip"'
+    archive = zipfile.ZipFile(io.BytesIO(reply.content))
+    assert archive.read("release/rte.base.tsv").startswith(b"rte-item0\t1\t")
+    assert "release/manifest.json" in archive.namelist()
+
+
+@sqlite_only
+def test_a_large_campaigns_figures_come_from_a_child_process(app, engine):
+    campaign = answered(app, engine, 4)
+    with reading(engine) as connection:
+        assert app.state.background.run("crowd", ["base"]) == crowd_report(connection, campaign)
+
+
+def test_the_server_loads_no_numerical_library():
+    script = "import sys, konkyo_server.web.app; print({'scipy', 'pyarrow'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"set()\n"

@@ -1,0 +1,114 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import true
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_server.db import reading
+from konkyo_server.services.decisions import Verdict, accept_all, decide, recent_batches, undo
+from konkyo_server.services.errors import Conflict
+from konkyo_server.services.labels import labelled_records, settled_pairs
+from konkyo_server.services.workers import moderate
+from tests.server.adjudicating import answered, decision_log, imported, item, settle, voted
+
+
+@pytest.fixture
+def campaign(project, engine):
+    return imported(project, engine, [voted(0), voted(1, 1, 2), voted(2, 1, 1)])
+
+
+def outcomes(engine):
+    records = labelled_records(engine, "base")[1]
+    return {r.id: (r.label, r.rationale, r.settled_by) for r in records}
+
+
+def test_the_label_is_the_authors_else_the_majoritys_and_a_tie_waits(engine, campaign):
+    assert outcomes(engine) == {
+        "item0": ("entailment", (), "majority"),
+        "item1": ("non_entailment", (2,), "majority"),
+    }
+    settle(engine, campaign, "item2", label="non_entailment", rationale=[4, 0])
+    settle(engine, campaign, "item1", label="entailment")
+    settle(engine, campaign, "item0", reason="emphasis")
+    assert outcomes(engine) == {
+        "item1": ("entailment", (), "author"),
+        "item2": ("non_entailment", (0, 4), "author"),
+    }
+    assert [pair.id for pair in settled_pairs(engine)] == ["item2", "item1"]
+
+
+def test_undo_steps_back_through_decisions_and_only_adds_rows(engine, campaign):
+    states, batches = [], []
+    for verdict in (
+        {"label": "non_entailment", "rationale": [0]},
+        {"note": "?"},
+        {"reason": "other"},
+    ):
+        states.append((item(engine, "item0"), outcomes(engine)))
+        batches.append(settle(engine, campaign, "item0", **verdict))
+    written = decision_log(engine)
+    with pytest.raises(Conflict):
+        undo(engine, campaign, "ayumi", batches[0])
+    while batches:
+        assert undo(engine, campaign, "botan", batches.pop()) == 1
+        assert (item(engine, "item0"), outcomes(engine)) == states.pop()
+    log = decision_log(engine)
+    assert log[:3] == written
+    assert [(row.author, row.action) for row in log[3:]] == [("botan", "undo")] * 3
+
+
+def test_of_authors_who_decide_at_once_one_wins_and_the_rest_are_told(engine, campaign):
+    target = item(engine, "item0").id
+
+    def attempt(author):
+        try:
+            return decide(engine, campaign, author, target, None, Verdict("entailment")) and author
+        except Conflict:
+            return None
+
+    with ThreadPoolExecutor(6) as pool:
+        winners = list(filter(None, pool.map(attempt, "abcdef")))
+    assert len(winners) == 1
+    assert [row.author for row in decision_log(engine)] == winners
+
+
+def test_undoing_a_bulk_acceptance_spares_what_was_decided_since(engine, campaign):
+    batch = accept_all(engine, campaign, "ayumi", true())
+    assert (batch.size, item(engine, "item2").label) == (2, None)
+    settle(engine, campaign, "item1", author="botan", label="entailment")
+    assert undo(engine, campaign, "ayumi", batch.token) == 1
+    assert [item(engine, f"item{n}").label for n in range(2)] == [None, "entailment"]
+    with reading(engine) as connection:
+        acts = recent_batches(connection, campaign, 9)
+    assert [(act["action"], act["size"], act["in_force"]) for act in acts] == [
+        ("undo", 1, False),
+        ("decide", 1, True),
+        ("accept", 2, False),
+    ]
+
+
+def test_a_discard_withdraws_what_was_accepted_unread(app, engine):
+    campaign = answered(app, engine)
+    settle(engine, campaign, "item0", label="entailment")
+    accept_all(engine, campaign, "ayumi", true())
+    moderate(engine, campaign, 1, "discard")
+    assert list(outcomes(engine)) == ["item0"]
+
+
+@pytest.mark.parametrize(
+    "verdict",
+    [
+        {"label": "unknown"},
+        {"label": "entailment", "rationale": [1]},
+        {"label": "non_entailment", "rationale": [5]},
+        {"label": "non_entailment", "rationale": [-1]},
+        {"label": "entailment", "reason": "other"},
+        {"reason": "boring"},
+        {"note": "長" * 2_001},
+    ],
+)
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_senseless_verdict_is_refused(engine, campaign, verdict):
+    with pytest.raises(KonkyoError):
+        settle(engine, campaign, "item0", **verdict)
+    assert decision_log(engine) == []

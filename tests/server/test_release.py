@@ -1,0 +1,190 @@
+import hashlib
+import json
+import os
+import subprocess
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+import yaml
+from sqlalchemy import select
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.record_files import read_records
+from konkyo_corpus.release import writing
+from konkyo_corpus.release.folder import read_release
+from konkyo_server.db import reading
+from konkyo_server.db.tables import tasks
+from konkyo_server.services.importing import import_files
+from konkyo_server.services.labels import labelled_records
+from konkyo_server.services.releasing import audit, export_release
+from konkyo_server.services.simulation import simulate
+from konkyo_server.services.workers import moderate
+from tests.server.adjudicating import answered, imported, read_rows, settle, voted
+from tests.server.conftest import sqlite_only
+from tests.server.crowd import Worker, careless, make_campaign, pair
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def test_a_release_has_the_same_rows_in_every_form_and_nothing_private(app, project, engine, out):
+    campaign = answered(app, engine, 20)
+    settle(engine, campaign, "item0", label="non_entailment", rationale=[0], note="内緒のメモ")
+    manifest = export_release(project, out, licence="CC BY 4.0")
+
+    records = read_release(out)["base"]
+    assert [r.settled_by for r in records] == ["author"] + ["majority"] * 19
+    assert (records[1].rationale, records[1].token_votes) == ((2,), (0, 0, 3, 0, 0))
+    in_tsv = read_records(out / "rte.base.tsv").records
+    assert [(r.id, r.label, r.votes) for r in in_tsv] == [
+        (f"rte-{r.id}", r.label, r.votes) for r in records
+    ]
+    in_parquet = pq.read_table(out / "data/entailment").to_pylist()
+    assert {(row["id"], row["label"], row["split"]) for row in in_parquet} == {
+        (r.id, r.label, r.split) for r in records
+    }
+    assert [r.split for r in labelled_records(engine, "base")[1]] == [r.split for r in records]
+    judgments = read_rows(out / "judgments/base.jsonl")
+    assert (len(judgments), len({row["worker"] for row in judgments})) == (60, 3)
+
+    files = contents(out)
+    assert json.loads(files.pop("manifest.json")) == manifest
+    checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    assert checksums == {name: file["sha256"] for name, file in manifest["files"].items()}
+    assert yaml.safe_load(files["README.md"].split(b"---")[1])["license"] == "cc-by-4.0"
+    with reading(engine) as connection:
+        codes = connection.scalars(select(tasks.c.code)).all()
+    everything = b"".join(contents(out).values()) + str(in_parquet).encode()
+    for secret in ("platform-", "内緒", "ayumi", "別館", campaign.invite, *codes):
+        assert secret.encode() not in everything
+
+
+def test_what_is_unfit_stays_out_and_is_counted(app, project, engine, out):
+    check = pair(0, check=True)
+    rows = [voted(0), voted(1, 1, 1), voted(2), voted(3, premise=check.premise)]
+    rows[3] |= {"hypothesis": check.hypothesis, "tokens": check.tokens}
+    settle(engine, imported(project, engine, rows, "old"), "item2", reason="personal_data")
+    campaign = make_campaign(engine, 4, name="open", per_item=1)
+    old, still_open = export_release(project, out)["campaigns"]
+    assert [row["id"] for row in read_rows(out / "old.jsonl")] == ["item0"]
+    counted = {"tied": 1, "excluded": 1, "check_in_use": 1, "unfinished": 0, "held": 0}
+    assert (old["left_out"], old["exclusions"]) == (counted, {"personal_data": 1})
+    assert (still_open["rows"], still_open["left_out"]["unfinished"]) == (0, 4)
+
+    Worker(app, campaign).finish()
+    export_release(project, out)
+    assert [row["id"] for row in read_rows(out / "old.jsonl")] == ["item0", "item3"]
+    assert "1 of the workers joined with no platform id" in (out / "README.md").read_text()
+
+
+def test_rejected_and_discarded_answers_are_not_released(app, project, engine, out):
+    campaign = make_campaign(engine, 10, per_item=1)
+    Worker(app, campaign, "guesser").do(careless)
+    Worker(app, campaign, "doubted").finish()
+    moderate(engine, campaign, 2, "discard")
+    Worker(app, campaign, "trusted").finish()
+    export_release(project, out)
+    judgments = read_rows(out / "judgments/base.jsonl")
+    assert (len(judgments), len({row["worker"] for row in judgments})) == (10, 1)
+
+
+@sqlite_only
+def test_simulated_answers_never_mix_with_real_ones(project, engine, out):
+    make_campaign(engine, 20, name="demo", simulated=True)
+    simulate(engine, "demo")
+    imported(project, engine, [voted(0)])
+    assert [part["name"] for part in export_release(project, out)["campaigns"]] == ["base"]
+    assert audit(project)[0]["campaigns"] == ["base"]
+    with pytest.raises(KonkyoError, match="never mix"):
+        export_release(project, out, ["base", "demo"])
+    export_release(project, out, ["demo"])
+    assert "A program simulated these answers" in (out / "README.md").read_text()
+    import_files(project, [out / "demo.jsonl"], name="again")
+    for name in ("demo", "again"):
+        with pytest.raises(KonkyoError, match="simulated"):
+            labelled_records(engine, name)
+
+
+def test_an_item_keeps_its_split_when_a_later_round_reverses_it(project, engine, out):
+    first = [{"premise": f"甲{n}", "hypothesis": f"乙{n}", "label": 1} for n in range(60)]
+    imported(project, engine, first)
+    export_release(project, out)
+    before = (out / "base.jsonl").read_bytes()
+    reverses = [row | {"premise": row["hypothesis"], "hypothesis": row["premise"]} for row in first]
+    imported(project, engine, reverses, "append")
+    manifest = export_release(project, out)
+    assert (out / "base.jsonl").read_bytes() == before
+    assert manifest["campaigns"][0]["splits"]["spare"] > 0
+    for leak in audit(project)[0]["leakage"]:
+        assert leak["rows"] > leak["shared_hypothesis"] == leak["reversed_pair"] == 0
+
+
+@sqlite_only
+def test_the_tsv_holds_no_id_or_text_twice(project, engine, out):
+    imported(project, engine, [voted(0, id="a"), voted(0, id="b"), voted(1, id="rte-a")])
+    assert export_release(project, out)["campaigns"][0]["repeats_left_out_of_tsv"] == 1
+    ids = [record.id for record in read_records(out / "rte.base.tsv").records]
+    assert len(set(ids)) == 2
+    assert all(key.startswith("rte") for key in ids)
+
+
+@sqlite_only
+def test_the_same_data_gives_the_same_bytes_and_datasets_opens_it(app, konkyo, engine, out):
+    answered(app, engine, 30)
+    konkyo("export", out)
+    first = contents(out)
+    konkyo("export", out)
+    assert contents(out) == first
+    script = (
+        "import datasets, sys; print(sum(datasets.load_dataset(sys.argv[1]).num_rows.values()))"
+    )
+    offline = os.environ | {"HF_HOME": str(out.parent / "hub"), "HF_HUB_OFFLINE": "1"}
+    assert subprocess.check_output([sys.executable, "-c", script, out], env=offline) == b"30\n"
+
+
+@sqlite_only
+@pytest.mark.parametrize("name", ["notes.txt", "README.md", "manifest.json", "data/mine.txt"])
+def test_files_that_konkyo_did_not_write_are_never_replaced(project, engine, out, name):
+    imported(project, engine, [voted(0)])
+    export_release(project, out)
+    (out / name).write_text("mine")
+    before = contents(out)
+    with pytest.raises(KonkyoError, match="export to another folder"):
+        export_release(project, out)
+    assert contents(out) == before
+
+
+@sqlite_only
+def test_a_failed_export_leaves_the_earlier_release_whole(project, engine, out, monkeypatch):
+    campaign = imported(project, engine, [voted(0)])
+    export_release(project, out)
+    before = contents(out.parent / "out"), set(out.parent.iterdir())
+    settle(engine, campaign, "item0", label="non_entailment")
+
+    def fill_the_disk(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(writing.pq, "write_table", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        export_release(project, out)
+    assert (contents(out), set(out.parent.iterdir())) == before
+
+
+@sqlite_only
+def test_a_changed_or_newer_release_is_not_read(project, engine, out):
+    imported(project, engine, [voted(0)])
+    export_release(project, out)
+    (out / "base.jsonl").write_text("{}")
+    with pytest.raises(KonkyoError, match="checksum"):
+        read_release(out)
+    (out / "manifest.json").write_text('{"konkyo_release": 2}')
+    with pytest.raises(KonkyoError, match="newer konkyo"):
+        read_release(out)
