@@ -186,11 +186,15 @@ def _describe(source: Labelled, used: Sequence[Record]) -> dict[str, Any]:
 
 
 def soft_label(kind: TaskKind, record: Record) -> list[float]:
-    """A probability for each label: halfway between the label and the workers' votes."""
+    """A probability for each label: halfway between the label and the workers' votes.
+
+    With more than two labels, votes that agree with the label stand alone: they tell which
+    other label was near.
+    """
     hard = [float(label == record.label) for label in kind.labels]
     votes = label_votes(kind, record.votes or {})
     if not votes.total():
         return hard
-    weight = 0.5 if majority(kind, votes) == record.label else 0.4
+    weight = 1 if len(kind.labels) > 2 and majority(kind, votes) == record.label else 0.5
     shares = (votes[label] / votes.total() for label in kind.labels)
     return [own + weight * (share - own) for own, share in zip(hard, shares, strict=True)]

@@ -6,7 +6,7 @@ two opinions are blended, for the label and for each token.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from operator import itemgetter
 
 import numpy as np
 
@@ -16,11 +16,14 @@ from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_pipeline.models.linear import blend, feature_rows
 from konkyo_pipeline.models.metrics import Prediction
 from konkyo_pipeline.models.overlap import pair_features, token_features
-from konkyo_pipeline.models.pieces import Span
+from konkyo_pipeline.models.pieces import Input, Span
 from konkyo_pipeline.models.runtime import Floats, StoredModel
 
 Pair = tuple[str, str]
 """A premise and a hypothesis."""
+
+VETO = 0.5
+"""How much the least supported piece of a hypothesis counts against the pair."""
 
 
 @dataclass(frozen=True)
@@ -87,11 +90,11 @@ class Entailment(StoredModel):
         outputs = iter(self.outputs([item for grid in grids for row in grid for item in row]))
         readings = []
         for grid, (_, spans) in zip(grids, claims, strict=True):
-            entailed, unsupported = [], []
-            for row in grid:
-                best = max(islice(outputs, len(row)), key=lambda found: found[:, 0].mean())
-                entailed.append(float(best[:, 0].mean()))
-                unsupported.append(best[-row[0].hypothesis :, 1])
+            chosen = [
+                max((_read_part(item, next(outputs)) for item in row), key=itemgetter(0))
+                for row in grid
+            ]
+            entailed, unsupported = zip(*chosen, strict=True)
             readings.append(Reading(min(entailed), np.concatenate(unsupported), spans))
         return readings
 
@@ -110,6 +113,11 @@ class Entailment(StoredModel):
         marked = blend(logits, weights["full" if reading else "quick"])[:, 0]
         least = min(weights["threshold"], marked.max(initial=0))
         return tuple(np.flatnonzero(marked >= least).tolist())
+
+
+def _read_part(item: Input, outputs: Floats) -> tuple[float, Floats]:
+    unsupported = outputs[-item.hypothesis :, 1]
+    return float(outputs[:, 0].mean() - VETO * np.logaddexp.reduce(unsupported)), unsupported
 
 
 def pair_logits(readings: Sequence[Reading]) -> Floats:

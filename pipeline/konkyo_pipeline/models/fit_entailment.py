@@ -14,8 +14,14 @@ from konkyo_corpus.record_fields import _places as token_spans
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT, TaskKind
 from konkyo_pipeline.models.data import Data, soft_label
-from konkyo_pipeline.models.entailment import Entailment, Reading, pair_logits, shares
-from konkyo_pipeline.models.linear import blend, feature_rows, fit_blend, fit_linear
+from konkyo_pipeline.models.entailment import VETO, Entailment, Reading, pair_logits, shares
+from konkyo_pipeline.models.linear import (
+    FEATURE_STRENGTH,
+    blend,
+    feature_rows,
+    fit_blend,
+    fit_linear,
+)
 from konkyo_pipeline.models.loop import padded
 from konkyo_pipeline.models.metrics import (
     f1_threshold,
@@ -30,8 +36,10 @@ from konkyo_pipeline.models.starter import starter_rows
 from konkyo_pipeline.models.tuning import Tuning, calibrate
 
 LINK_PRECISION = 0.9
+# Below this, easy held-out pairs could hide a lower precision on hard ones. Above it, a
+# calibrated score says more than a few held-out errors do.
+_LINK_RANGE = (0.85, 0.95)
 
-_PAIR_STRENGTH, _TOKEN_STRENGTH = 0.4, 0.3
 # The usual weights of the lexical model and the encoder.
 _PAIR_BLEND, _TOKEN_BLEND = (0.55, 0.65), (0.6, 0.7)
 _UNMARKED = -1.0
@@ -65,14 +73,16 @@ def fit_entailment(
         known = wanted >= 0
         by_piece = binary_cross_entropy_with_logits(pieces[..., 1], wanted, known, reduction="sum")
         entailed = torch.from_numpy(labels[batch, 0]).to(pieces.device)
-        by_pair = binary_cross_entropy_with_logits(means[:, 0], entailed)
+        claimed = padded([inputs[row][0].segments for row in batch]).to(pieces.device)
+        worst = pieces[..., 1].masked_fill(claimed == 0, -torch.inf).logsumexp(1)
+        by_pair = binary_cross_entropy_with_logits(means[:, 0] - VETO * worst, entailed)
         return by_pair + by_piece / known.sum().clamp(min=1)
 
     tuning.fit(inputs, len(first), loss, checkpoint)
     features = feature_rows([pair_features(r.premise, r.hypothesis) for r in rows.learn])
     has_rationales = any(true_rationale(ENTAILMENT, record) for record in rows.learn)
     weights = {
-        "pairs": fit_linear(features, labels[len(first) :], _PAIR_STRENGTH),
+        "pairs": fit_linear(features, labels[len(first) :], FEATURE_STRENGTH),
         "tokens": _fit_tokens(rows.learn if has_rationales else starter_rows(ENTAILMENT)),
     }
     card = tuning.store(folder, data, weights)
@@ -104,7 +114,7 @@ def _fit_tokens(records: Sequence[Record]) -> Floats:
             features += token_features(record.premise, record.hypothesis, spans)
             marks += [(index in marked, index not in marked) for index in range(len(spans))]
     targets = np.array(marks, np.float32).reshape(-1, 2)
-    return fit_linear(feature_rows(features), targets, _TOKEN_STRENGTH)
+    return fit_linear(feature_rows(features), targets, FEATURE_STRENGTH)
 
 
 def _calibration(model: Entailment, records: Sequence[Record]) -> dict[str, Any]:
@@ -114,9 +124,9 @@ def _calibration(model: Entailment, records: Sequence[Record]) -> dict[str, Any]
     classes = np.array([ENTAILMENT.labels.index(record.label) for record in records], np.intp)
     found = _blends(logits, classes, _PAIR_BLEND)
     scores = blend(logits, found["full"])[:, 0]
-    # One standard error in hand, so that the precision also holds on other pairs.
-    least = precision_threshold(classes == 0, scores, LINK_PRECISION, doubt=1)
-    found["link_threshold"] = round(max(least, 0.5), 4)
+    # Two standard errors in hand, so that the precision also holds on other pairs.
+    least = precision_threshold(classes == 0, scores, LINK_PRECISION, doubt=2)
+    found["link_threshold"] = round(float(np.clip(least, *_LINK_RANGE)), 4)
     return {"entailment": found, "rationale": _token_calibration(model, records, readings)}
 
 

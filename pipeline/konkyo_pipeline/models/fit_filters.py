@@ -14,16 +14,16 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_pipeline.models.convolution import REACH
 from konkyo_pipeline.models.data import Data, soft_label
 from konkyo_pipeline.models.filters import HEADS, OUTPUTS, Filters
-from konkyo_pipeline.models.linear import blend, fit_blend, fit_linear, ngram_rows
+from konkyo_pipeline.models.linear import NGRAM_STRENGTH, blend, fit_blend, fit_linear, ngram_rows
 from konkyo_pipeline.models.loop import optimise, padded, plan
 from konkyo_pipeline.models.metrics import f1_threshold
 from konkyo_pipeline.models.runtime import Floats
 from konkyo_pipeline.models.settings import Recipe
 from konkyo_pipeline.models.tuning import Tuning, calibrate
 
-_NGRAM_STRENGTH = 30
+_WARM_WEIGHT = 0.3
 # The usual weights of the n-grams, the convolution and the encoder.
-_QUICK_BLEND, _FULL_BLEND = (0.6, 0.6), (0.25, 0.25, 0.7)
+_QUICK_BLEND, _FULL_BLEND = (0.6, 0.6), (0.33, 0.22, 0.63)
 _TABLE_WIDTH = 96
 
 
@@ -44,8 +44,9 @@ def fit_filters(
         return _loss(logits, targets[rows])
 
     tuning.fit([tuning.splitter.sentence(ids) for ids in pieces], len(first), loss, checkpoint)
-    ngrams, own_targets = ngram_rows(list(own)), targets[len(first) :]
-    linear = [fit_linear(ngrams, own_targets[:, head], _NGRAM_STRENGTH) for head in HEADS.values()]
+    ngrams, weighted = ngram_rows([*first, *own]), targets.copy()
+    weighted[: len(first)] *= _WARM_WEIGHT
+    linear = [fit_linear(ngrams, weighted[:, head], NGRAM_STRENGTH) for head in HEADS.values()]
     weights = _fit_convolution(tuning, pieces, targets, len(first))
     card = tuning.store(folder, data, weights | {"ngrams": np.hstack(linear)})
     model = Filters(folder)

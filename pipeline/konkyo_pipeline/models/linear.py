@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from konkyo_pipeline.models.runtime import Floats
 
 BUCKETS = 1 << 19
+NGRAM_STRENGTH, FEATURE_STRENGTH = 30, 0.4
 
 _LONGEST_NGRAM = 3
 _MIXER = np.uint64(0x9E3779B97F4A7C15)

@@ -19,13 +19,16 @@ logger = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_CHECKPOINTS = 20
 _BATCHES_SORTED_TOGETHER = 40
+_SMALLEST_BATCH, _FEWEST_BATCHES = 8, 20
 _WARM_UP = 0.1
 
 
-def plan(passes: Sequence[range], lengths: Sequence[int], size: int, seed: int) -> list[list[int]]:
+def plan(passes: Sequence[range], lengths: Sequence[int], most: int, seed: int) -> list[list[int]]:
     """The batches for each pass over some rows in turn: shuffled, yet with little padding."""
     chance, batches = random.Random(seed), []
     for rows in passes:
+        # Few rows get smaller batches, so that they still make enough steps.
+        size = min(most, max(_SMALLEST_BATCH, len(rows) // _FEWEST_BATCHES))
         pools = parts(chance.sample(rows, len(rows)), size * _BATCHES_SORTED_TOGETHER)
         made = [b for pool in pools for b in parts(sorted(pool, key=lengths.__getitem__), size)]
         batches += chance.sample(made, len(made))

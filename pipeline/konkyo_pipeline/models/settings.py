@@ -17,18 +17,18 @@ class Recipe:
     trust: float
     """The probability above which the quick models' answer stands without the encoder."""
     rate: float | None = None
-    """None scales it to the encoder's width."""
+    """The last layer's peak learning rate. None scales it to the encoder's width."""
     encoder: str = DEFAULT_ENCODER
     batch_size: int = 32
     seed: int = 0
     warm_start: bool = True
-    """Whether the bundled model-labelled examples are learned once before the user's."""
+    """Whether the bundled model-labelled examples are learned first, if they fit."""
 
 
 _RECIPES = {
-    ("filters", "fast"): Recipe(layers=8, epochs=3, trust=0.75),
+    ("filters", "fast"): Recipe(layers=8, epochs=3, trust=0.8),
     ("filters", "best"): Recipe(layers=None, epochs=4, trust=1.0),
-    ("entailment", "fast"): Recipe(layers=8, epochs=4, trust=0.95),
+    ("entailment", "fast"): Recipe(layers=8, epochs=4, trust=0.9),
     ("entailment", "best"): Recipe(layers=None, epochs=6, trust=1.0),
 }
 

@@ -15,7 +15,7 @@ _PAIRS = _SENTENCES.with_name("pairs.jsonl")
 
 # Real reviews are harder than these examples, so the quick models are trusted less.
 RECIPES = {
-    "filters": Recipe(layers=6, epochs=2, trust=0.95, warm_start=False),
+    "filters": Recipe(layers=6, epochs=2, trust=0.9, warm_start=False),
     "entailment": Recipe(layers=6, epochs=3, trust=0.99, warm_start=False),
 }
 

@@ -60,12 +60,9 @@ def train_starter(model: str, folder: Path) -> None:
 def _fit(project: Project, folder: Path, data: Data, recipe: Recipe, run: Path) -> Card:
     from konkyo_pipeline.models.fit_entailment import fit_entailment
     from konkyo_pipeline.models.fit_filters import fit_filters
+    from konkyo_pipeline.models.warm_start import warm_rows
 
-    own = {r.sentences for t in data.tasks.values() for r in (*t.learn, *t.held_out, *t.test)}
-    warm = {
-        kind: [record for record in starter_rows(kind) if record.sentences not in own]
-        for kind in (data.tasks if recipe.warm_start else ())
-    }
+    warm = warm_rows(data) if recipe.warm_start else {}
     paired = ENTAILMENT in data.tasks
     (fit_entailment if paired else fit_filters)(
         folder, data, warm, recipe, run / "checkpoint.safetensors"

@@ -1,6 +1,7 @@
 """What training the filters and training the entailment model have in common."""
 
 import logging
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -27,6 +28,8 @@ Loss = Callable[[list[int], Tensor, Tensor], Tensor]
 """From a batch's rows, the logits of their pieces, and the logits' mean over each row."""
 
 _HEAD_RATE = 1e-3
+_USUAL_WIDTH, _USUAL_RATES = 384, {"filters": 1.7e-4, "entailment": 3e-4}
+_RATE_BY_LAYER = 0.9
 
 
 class Tuning:
@@ -37,23 +40,17 @@ class Tuning:
         encoder, self._tokenizer = open_pretrained(recipe.encoder, recipe.layers)
         self.kind, self.network = kind, Network(encoder, outputs)
         self.splitter = Splitter(self._tokenizer.backend_tokenizer, self.network.window)
-        # This gives the usual rates: 5e-5 at BERT-base's width, 1.5e-4 at MiniLM's.
-        rate = recipe.rate or round(1.5e-4 * (384 / encoder.config.hidden_size) ** 1.5, 6)
+        scale = (_USUAL_WIDTH / encoder.config.hidden_size) ** 1.5
+        rate = recipe.rate or round(_USUAL_RATES[kind] * scale, 6)
         self.recipe = replace(recipe, rate=rate, layers=encoder.config.num_hidden_layers)
 
-    def passes(self, rows: int, warm: int) -> list[range]:
-        """One pass over the first `warm` rows, the bundled ones, then the epochs over the rest."""
-        return [range(warm), *[range(warm, rows)] * self.recipe.epochs]
-
     def fit(self, inputs: Sequence[list[Input]], warm: int, loss: Loss, checkpoint: Path) -> None:
-        """Fine-tune on the rows that are one input each: the others exceed the window."""
+        """Fine-tune on the rows that are one input each: the others exceed the window.
+
+        The first `warm` rows are learned once, and then the others in each epoch.
+        """
         device = device_name()
         network = self.network.to(device).train()
-        # A few thousand rows would move the vectors of the words seen away from the others'.
-        network.encoder.get_input_embeddings().requires_grad_(False)
-        own = [*network.head.parameters(), *network.segments.parameters()]
-        trained = [p for p in network.encoder.parameters() if p.requires_grad]
-        groups = [{"params": trained, "lr": self.recipe.rate}, {"params": own, "lr": _HEAD_RATE}]
 
         def batch_loss(rows: list[int]) -> Tensor:
             ids = padded([inputs[row][0].ids for row in rows], -1).to(device)
@@ -69,13 +66,29 @@ class Tuning:
                 *(long, network.window),
             )
         lengths = [len(row[0].ids) for row in inputs]
-        planned = plan(
-            self.passes(len(inputs), warm), lengths, self.recipe.batch_size, self.recipe.seed
-        )
+        passes = [range(warm), *[range(warm, len(inputs))] * self.recipe.epochs]
+        planned = plan(passes, lengths, self.recipe.batch_size, self.recipe.seed)
         batches = [kept for b in planned if (kept := [row for row in b if len(inputs[row]) == 1])]
         description = f"Training {self.kind} on {'the GPU' if device == 'cuda' else 'the CPU'}"
         logger.info("%s: %d rows, %d steps.", description, len(inputs) - warm, len(batches))
-        optimise(description, groups, batches, batch_loss, self.recipe.seed, checkpoint)
+        optimise(description, self._groups(), batches, batch_loss, self.recipe.seed, checkpoint)
+
+    def _groups(self) -> list[dict[str, Any]]:
+        """What is trained, at rates that fall from the last layer to the first.
+
+        The embeddings are not: a few thousand rows would part the words seen from the others.
+        """
+        assert self.recipe.rate
+        layers: dict[int, list[Tensor]] = {}
+        for name, parameter in self.network.encoder.named_parameters():
+            parameter.requires_grad_(bool(number := re.search(r"\.(\d+)\.", name)))
+            if number:
+                layers.setdefault(int(number[1]), []).append(parameter)
+        own = [*self.network.head.parameters(), *self.network.segments.parameters()]
+        return [{"params": own, "lr": _HEAD_RATE}] + [
+            {"params": parameters, "lr": self.recipe.rate * _RATE_BY_LAYER ** (max(layers) - index)}
+            for index, parameters in layers.items()
+        ]
 
     def store(self, folder: Path, data: Data, weights: Mapping[str, Floats]) -> Card:
         """Write all but the calibration, which is measured on what was written."""
