@@ -47,11 +47,10 @@ class Postgres:
         """Start, stop or restart. A stop is a crash: nothing is flushed."""
         self.run("pg_ctl", action, "-m", "immediate", "-l", "log", "-o", self.options)
 
-    def url(self, name):
-        return f"postgresql://konkyo@/{name}?host={self.folder}"
-
     def new_database(self):
+        """The URL of an empty schema, which is far quicker to make than a database."""
         self.databases += 1
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE test{self.databases}")
-        return self.url(f"test{self.databases}")
+        url = f"postgresql://konkyo@/postgres?host={self.folder}"
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA test{self.databases}")
+        return f"{url}&options=-csearch_path%3Dtest{self.databases}"

@@ -1,6 +1,6 @@
 """The schema, its migrations, and transactions."""
 
-from konkyo_server.db.engine import reading, writing
+from konkyo_server.db.engine import has_database, reading, writing
 from konkyo_server.db.upgrade import open_database, opened
 
-__all__ = ["open_database", "opened", "reading", "writing"]
+__all__ = ["has_database", "open_database", "opened", "reading", "writing"]

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_server.db.engine import copy_sqlite, database_url, reading, sqlite_url, writing
+from konkyo_server.db.engine import copy_sqlite, has_database, reading, sqlite_url, writing
 from konkyo_server.db.tables import metadata, setup_links
 from konkyo_server.db.upgrade import opened, opened_at, schema_revision
 
@@ -23,7 +23,7 @@ def back_up(project: Project, path: str | os.PathLike[str]) -> None:
     path = Path(path)
     if path.exists():
         raise KonkyoError(f"{path} exists already. Name a new file for the backup.")
-    if database_url(project).get_backend_name() == "sqlite" and not project.database.exists():
+    if not has_database(project):
         raise KonkyoError(f"{project.root} has no database to back up. Name the project with -C.")
     with opened(project) as engine:
         if engine.name == "sqlite":

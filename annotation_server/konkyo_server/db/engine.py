@@ -42,6 +42,11 @@ def database_url(project: Project) -> URL:
     )
 
 
+def has_database(project: Project) -> bool:
+    """Whether there is a database to open, so that a reader need not make an empty one."""
+    return bool(os.environ.get(URL_VARIABLE)) or project.database.exists()
+
+
 def connect(url: URL) -> Engine:
     """An engine whose commits are on disk when they return."""
     if url.get_backend_name() == "sqlite":

@@ -113,7 +113,7 @@ def settled_item(connection: Connection, campaign: Campaign, item_id: int) -> Re
     """An item with the label and rationale that it has been given, to promote to a check."""
     found = (
         select(items, decisions.c.rationale)
-        .filter_by(campaign_id=campaign.id, id=item_id)
+        .where(items.c.campaign_id == campaign.id, items.c.id == item_id)
         .outerjoin(decisions, decisions.c.id == items.c.decision_id)
     )
     if not (item := connection.execute(found).first()):

@@ -22,9 +22,9 @@ def digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def new_code() -> str:
+def new_code(letter: str = "K") -> str:
     """55 random bits, after a letter that keeps a spreadsheet from reading them as a number."""
-    return "K" + "".join(_ALPHABET[byte % 32] for byte in secrets.token_bytes(CODE_LENGTH - 1))
+    return letter + "".join(_ALPHABET[byte % 32] for byte in secrets.token_bytes(CODE_LENGTH - 1))
 
 
 def typed_code(text: str) -> str:

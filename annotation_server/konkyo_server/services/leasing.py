@@ -185,7 +185,7 @@ def _issue(
         "tasks_given": worker.tasks_given + 1,
         "last_item": max(worker.last_item, *rows),
         "checks_met": [check for check in worker.checks_met if check not in checks] + checks,
-        "return_code": worker.return_code or new_code(),
+        "return_code": worker.return_code or new_code("R"),
     }
     connection.execute(SAVE_WORKER, progress)
     if not worker.tasks_given:

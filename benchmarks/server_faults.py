@@ -1,0 +1,78 @@
+"""Crashes under load: `python -m benchmarks.server_faults [--postgres]`.
+
+Kills the server 20 times with SIGKILL or, with --postgres, crashes and restarts PostgreSQL 5
+times. Then lets the crowd finish, and holds the database to the receipts that workers were given.
+"""
+
+import argparse
+import asyncio
+import random
+from collections import Counter
+
+from sqlalchemy import select
+
+from benchmarks.server_crowd import Client, served
+from konkyo_server.db import reading
+from konkyo_server.db.tables import COUNTED_JUDGMENTS, items, judgments, tasks
+
+
+async def main(postgres):
+    def crash():
+        if postgres:
+            server.postgres.control("restart")
+        else:
+            server.kill()
+            server.start()
+
+    async def work(client):
+        await client.join(server.campaign.invite)
+        while await client.do_task(slips=0.02):
+            pass
+
+    def handed_in():
+        return sum(len(client.receipts) for client in clients)
+
+    crashes = 5 if postgres else 20
+    with served(5_000, postgres) as server:
+        clients = [Client(server.port) for _ in range(16)]
+        everyone = asyncio.gather(*map(work, clients))
+        for _ in range(crashes):
+            due = handed_in() + random.randint(20, 60)
+            while handed_in() < due:
+                assert not everyone.done(), "the load ended before the last crash"
+                await asyncio.sleep(0.01)
+            await asyncio.to_thread(crash)
+        await everyone
+        # The last rejections may have left items that only newcomers have not seen.
+        while True:
+            clients.append(newcomer := Client(server.port))
+            await work(newcomer)
+            if not newcomer.receipts:
+                break
+        verify(server.engine, {task: one for c in clients for task, one in c.receipts.items()})
+    retries = sum(client.retries for client in clients)
+    print(f"{crashes} crashes, {retries:,} retries, {handed_in():,} receipts: all accounted for")
+
+
+def verify(engine, receipts):
+    with reading(engine) as connection:
+        stored = connection.execute(select(tasks)).all()
+        counted = select(judgments.c["task_id", "item_id", "worker_id"]).select_from(
+            COUNTED_JUDGMENTS
+        )
+        rows = connection.execute(counted).all()
+        tallies = {row.id: sum(row.votes.values()) for row in connection.execute(select(items))}
+    assert receipts == {
+        task.token: {"accepted": task.state == "accepted", "code": task.code} for task in stored
+    }
+    asked = {task.id: task.questions - 2 for task in stored if task.state == "accepted"}
+    assert Counter(row.task_id for row in rows) == asked
+    assert Counter(item for item, _ in {(row.item_id, row.worker_id) for row in rows}) == tallies
+    assert set(tallies.values()) == {3}
+    assert len(rows) == 3 * len(tallies)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--postgres", action="store_true")
+    asyncio.run(main(parser.parse_args().postgres))

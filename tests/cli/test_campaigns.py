@@ -1,0 +1,124 @@
+import json
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import httpx
+import pytest
+from sqlalchemy import select
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.record_files import write_jsonl
+from konkyo_server.db import opened, reading
+from konkyo_server.db.tables import checks, items
+from konkyo_server.services.creation import add_to_campaign, create_campaign
+from konkyo_server.services.steering import campaign_statuses
+from tests.server.crowd import answers, pairs
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, records):
+        write_jsonl(tmp_path / name, records)
+        return tmp_path / name
+
+    return write
+
+
+def rows(project, table):
+    with opened(project) as engine, reading(engine) as connection:
+        return connection.execute(select(table).order_by("key")).all()
+
+
+def test_create_then_serve_runs_a_campaign_that_survives_a_kill(konkyo, project, write):
+    files = ("--items", write("i.jsonl", pairs(4)), "--checks", write("c.jsonl", pairs(10, True)))
+    made = json.loads(
+        konkyo("campaign", "create", "第1回", *files, "--per-item", 1, "--json").stdout
+    )
+    assert list(made) == ["name", "invite"]
+    command = [sys.executable, "-m", "konkyo", "-C", project.root, "serve", "--port", "0"]
+    task, receipts = None, []
+    with httpx.Client() as client:
+        for ending in (signal.SIGKILL, signal.SIGINT):
+            with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+                try:
+                    setup, invitation = (server.stdout.readline().split()[-1] for _ in range(2))
+                    assert client.get(setup).is_success
+                    client.base_url = invitation.removesuffix(f"/join/{made['invite']}")
+                    client.post("/api/join", json={"invite": made["invite"]})
+                    task = task or client.post("/api/tasks").json()
+                    receipts.append(
+                        client.put(f"/api/tasks/{task['id']}", json=answers(task)).json()
+                    )
+                finally:
+                    server.send_signal(ending)
+    assert server.returncode == 0
+    assert receipts[0] == receipts[1]
+    report = json.loads(konkyo("campaign", "status", "第1回", "--json").stdout)
+    assert (report["state"], report["judgments"]) == ("finished", 4)
+    assert receipts[0]["code"] in konkyo("campaign", "payments", "第1回").stdout
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [
+        (pairs(9, True), "needs at least 10"),
+        (pairs(5, True) * 2, "has 5 usable"),
+        (pairs(20, True)[::2], "two different answers"),
+        ([*pairs(10, True), *pairs(1)], "line 11: a check needs a label"),
+        ([replace(check, rationale=None) for check in pairs(10, True)], "line 2: .* rationale"),
+    ],
+)
+def test_a_campaign_does_not_open_on_weak_checks(project, write, given, advice):
+    with pytest.raises(KonkyoError, match=advice):
+        create_campaign(project, "base", pairs(3), write("c.jsonl", given))
+    assert campaign_statuses(project) == []
+
+
+def test_doing_without_checks_must_be_asked_for_and_sentences_get_five_workers(project, tmp_path):
+    (path := tmp_path / "s.csv").write_text("text\n縁側が広い。\n縁側が広い。\n", encoding="cp932")
+    with pytest.raises(KonkyoError, match="--no-checks"):
+        create_campaign(project, "pn", path, None, "polarity")
+    assert (
+        create_campaign(project, "pn", path, None, "polarity", checks_per_task=0).rules.per_item
+        == 5
+    )
+    assert campaign_statuses(project)[0].items == 1
+
+
+def test_given_tokens_are_kept_unless_the_checks_are_recut(project, write):
+    bare = [replace(item, tokens=()) for item in pairs(1)]
+    create_campaign(project, "kept", bare, write("c.jsonl", pairs(10, True)))
+    assert rows(project, items)[0].tokens == ["0号室から", "海が", "見えます"]
+    assert rows(project, checks)[1].rationale == [2]
+    add_to_campaign(project, "kept", checks=write("d.jsonl", pairs(1, True, 99)), recut_checks=True)
+    recut = rows(project, checks)[-1]
+    assert [recut.tokens[index] for index in recut.rationale] == ["花火が"]
+
+
+def test_adding_passes_over_what_is_there_and_refuses_an_id_with_two_meanings(project, write):
+    create_campaign(project, "base", pairs(3), write("c.jsonl", pairs(10, True)))
+    renamed = [replace(item, id=f"new{n}") for n, item in enumerate([*pairs(4), *pairs(1, True)])]
+    assert add_to_campaign(project, "base", renamed) == (1, 0)
+    with pytest.raises(KonkyoError, match="'item0' names another item"):
+        add_to_campaign(project, "base", [*pairs(1, start=7), replace(pairs(9)[8], id="item0")])
+    assert [row.position for row in rows(project, items)] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("name", ["../up", "a/b", "", "BASE", "end."])
+def test_a_name_must_be_new_and_safe_in_a_path(project, name):
+    create_campaign(project, "base", pairs(1), None, "entailment", checks_per_task=0)
+    with pytest.raises(KonkyoError, match="name"):
+        create_campaign(project, name, pairs(1), None, "entailment", checks_per_task=0)
+
+
+def test_a_filter_stages_sentences_become_items(konkyo, project, tmp_path):
+    reviews = tmp_path / "reviews.txt"
+    reviews.write_text(
+        "".join(f"{n}階の縁側が広いです。短い。\n" for n in range(9)), encoding="utf-8"
+    )
+    konkyo("filter", reviews, "--min-frequency", 1, "--until", "length")
+    source = ("--stage", "length", "--sample", 4)
+    konkyo("campaign", "create", "rhr", *source, "--task", "feature", "--no-checks")
+    assert "Added 5 items" in konkyo("campaign", "add", "rhr", *source[:2]).stdout

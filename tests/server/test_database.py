@@ -1,0 +1,119 @@
+import shutil
+import sqlite3
+import threading
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from fastapi.testclient import TestClient
+from sqlalchemy import delete, text, update
+from sqlalchemy.exc import IntegrityError
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.project import Project
+from konkyo_server.db import open_database, opened, reading, upgrade, writing
+from konkyo_server.db.backup import back_up, restore
+from konkyo_server.db.engine import connect, sqlite_url
+from konkyo_server.db.tables import judgments, metadata
+from konkyo_server.web.app import create_app
+from konkyo_server.web.settings import ServeSettings
+from tests.server.conftest import sqlite_only
+from tests.server.crowd import Worker, make_campaign, status
+
+
+def test_the_migrations_build_the_schema_that_the_code_uses(engine):
+    with reading(engine) as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_judgments_are_append_only(app, engine):
+    Worker(app, make_campaign(engine)).do()
+    for change in (delete(judgments), update(judgments).values(label="unknown")):
+        with pytest.raises(IntegrityError, match="append-only"), writing(engine) as connection:
+            connection.execute(change)
+
+
+def test_a_newer_database_is_refused(project, engine):
+    with writing(engine) as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(KonkyoError, match="newer konkyo"):
+        open_database(project)
+
+
+def test_an_upgrade_migrates_after_backing_up_sqlite(project, engine, tmp_path, monkeypatch):
+    make_campaign(engine)
+    later = shutil.copytree(upgrade.MIGRATIONS, tmp_path / "migrations")
+    old = max(later.glob("versions/*.py")).name[:4]
+    (later / "versions" / "9000_later.py").write_text(
+        f"from alembic import op\nrevision, down_revision = '9000', '{old}'\n"
+        "def upgrade(): op.execute('ALTER TABLE items ADD COLUMN later integer')"
+    )
+    monkeypatch.setattr(upgrade, "MIGRATIONS", later)
+    with opened(project) as upgraded, reading(upgraded) as connection:
+        assert len(connection.execute(text("SELECT later FROM items")).all()) == 20
+    if engine.name == "sqlite":
+        with closing(sqlite3.connect(project.root / f"konkyo.schema-{old}.db")) as copy:
+            assert copy.execute("SELECT * FROM alembic_version").fetchall() == [(old,)]
+            assert copy.execute("SELECT count(*) FROM items").fetchall() == [(20,)]
+
+
+@pytest.mark.parametrize("target", ["sqlite", "postgresql"])
+def test_a_backup_taken_under_load_restores_and_work_goes_on(
+    project, app, engine, postgres, tmp_path, monkeypatch, target
+):
+    campaign = make_campaign(engine, 100, per_item=2)
+    worker, busy = Worker(app, campaign), Worker(app, campaign)
+    receipt, task = worker.do(), worker.take()
+    load = threading.Thread(target=busy.finish)
+    load.start()
+    back_up(project, tmp_path / "backup.db")
+    load.join()
+    with pytest.raises(KonkyoError, match="exists already"):
+        back_up(project, tmp_path / "backup.db")
+    with pytest.raises(KonkyoError, match="not empty"):
+        restore(project, tmp_path / "backup.db")
+
+    monkeypatch.setenv("KONKYO_DATABASE_URL", "" if target == "sqlite" else postgres.new_database())
+    restore(new := Project(tmp_path / "new"), tmp_path / "backup.db")
+    with opened(new) as restored:
+        for one in (worker, busy):
+            one.client = TestClient(
+                create_app(new, restored, ServeSettings()), cookies=one.client.cookies
+            )
+        assert worker.standing()["tasks"][0]["code"] == receipt["code"]
+        assert worker.take() == task
+        worker.finish(), busy.finish()
+        assert (status(restored, campaign).finished, status(restored, campaign).judgments) == (
+            100,
+            200,
+        )
+
+
+@pytest.mark.parametrize("content", [b"", b"not a database, but long enough to have a header"])
+def test_what_is_no_backup_is_not_restored(project, tmp_path, content):
+    (tmp_path / "file").write_bytes(content)
+    with pytest.raises(KonkyoError, match="file"):
+        restore(project, tmp_path / "file")
+    assert not project.database.exists()
+
+
+@sqlite_only
+def test_commits_are_durable_and_the_file_is_private(project, engine):
+    with reading(engine) as connection:
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+    assert project.database.stat().st_mode & 0o077 == 0
+
+
+def test_health_follows_the_database(app, client, tmp_path):
+    assert client.get("/healthz").status_code == 200
+    app.state.engine = connect(sqlite_url(tmp_path / "gone" / "konkyo.db"))
+    assert client.get("/healthz").status_code == 503
+
+
+def test_a_wrong_database_url_is_named_without_its_password(project, monkeypatch, tmp_path):
+    for url in ("mysql://me:hunter2@db/x", f"postgresql://me:hunter2@/x?host={tmp_path}"):
+        monkeypatch.setenv("KONKYO_DATABASE_URL", url)
+        with pytest.raises(KonkyoError) as raised:
+            open_database(project)
+        assert "hunter2" not in str(raised.value)

@@ -1,0 +1,144 @@
+"""Any order of work, failure, delay and moderation leaves the overlap exact."""
+
+from collections import Counter
+from itertools import count
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+from sqlalchemy import select
+
+from konkyo_corpus.grading import Answer
+from konkyo_corpus.tasks import ENTAILMENT
+from konkyo_corpus.votes import majority
+from konkyo_server.db import reading
+from konkyo_server.db.tables import COUNTED_JUDGMENTS, items, judgments, tasks
+from konkyo_server.services import leasing, steering, workers
+from konkyo_server.services.joining import Arrival, join
+from konkyo_server.services.submitting import Reply, submit_task
+from tests.server.crowd import careful, is_check, make_campaign, pairs
+
+names = count()
+someone = st.integers(0, 4)
+
+
+class Crowd(RuleBasedStateMachine):
+    """Keeps its own record of what each worker was told, to hold the database to."""
+
+    def __init__(self, engine):
+        super().__init__()
+        self.engine, self.now, self.size = engine, 0, 5
+        self.given, self.receipts, self.seen, self.counted = {}, {}, set(), {}
+
+    @initialize(early_stop=st.booleans())
+    def start(self, early_stop):
+        rules = {"task_size": 3, "early_stop": early_stop, "block_after": 2}
+        self.campaign = make_campaign(self.engine, self.size, f"c{next(names)}", **rules)
+        self.cookies = [self.join() for _ in range(5)]
+
+    def join(self):
+        return join(self.engine, Arrival(self.campaign.invite), self.now)
+
+    @rule(who=someone)
+    def take(self, who):
+        self.next_task(who)
+
+    def next_task(self, who):
+        cookie = self.cookies[who]
+        task = leasing.next_task(self.engine, cookie, self.now)
+        if task and task.id not in self.given:
+            self.given[task.id] = cookie, task
+            shown = {(cookie, one["premise"]) for one in task.questions if not is_check(one)}
+            assert shown
+            assert not shown & self.seen
+            self.seen |= shown
+        return task
+
+    @precondition(lambda self: self.given)
+    @rule(
+        which=st.integers(0, 3),
+        passes=st.booleans(),
+        label=st.sampled_from(["entailment", "unknown"]),
+    )
+    def hand_in(self, which, passes, label):
+        cookie, task = list(self.given.values())[-1 - which % len(self.given)]
+        replies = [
+            Reply(one["id"], Answer(**careful(one)) if is_check(one) and passes else Answer(label))
+            for one in task.questions
+        ]
+        receipt = submit_task(self.engine, cookie, task.id, replies, self.now)
+        if task.id not in self.receipts and receipt.accepted:
+            assert passes
+            asked = (one["premise"] for one in task.questions if not is_check(one))
+            self.counted |= {(cookie, premise): label for premise in asked}
+        assert self.receipts.setdefault(task.id, receipt) == receipt
+
+    @rule(who=someone, label=st.sampled_from(["entailment", "unknown"]))
+    def work(self, who, label):
+        self.do_task(who, label)
+
+    def do_task(self, who, label):
+        if task := self.next_task(who):
+            self.given[task.id] = self.given.pop(task.id)
+            self.hand_in(0, True, label)
+        return task
+
+    @rule()
+    def wait_past_the_lease(self):
+        self.now += 3_600
+
+    @rule(who=someone, action=st.sampled_from(["block", "unblock", "discard"]))
+    def moderate(self, who, action):
+        cookie = self.cookies[who]
+        workers.moderate(self.engine, self.campaign, int(cookie.split(".")[0]), action)
+        if action == "discard":
+            self.counted = {key: label for key, label in self.counted.items() if key[0] != cookie}
+
+    @rule()
+    def add_an_item(self):
+        steering.extend_campaign(self.engine, self.campaign, pairs(1, start=self.size), [])
+        self.size += 1
+
+    @invariant()
+    def the_database_agrees(self):
+        mine = {"campaign_id": self.campaign.id}
+        with reading(self.engine) as connection:
+            self.rows = connection.execute(select(items).filter_by(**mine)).all()
+            layouts = connection.scalars(select(tasks.c.layout).filter_by(**mine, state="open"))
+            leased = Counter(item for layout in layouts for item in leasing.item_ids(layout))
+            counted = select(judgments.c.item_id).select_from(COUNTED_JUDGMENTS)
+            stored = Counter(
+                connection.scalars(counted.where(tasks.c.campaign_id == self.campaign.id))
+            )
+        for item in self.rows:
+            votes = Counter(
+                label for (_, asked), label in self.counted.items() if asked == item.premise
+            )
+            assert +Counter(item.votes) == votes
+            assert (stored[item.id], leased[item.id]) == (votes.total(), item.leased)
+            assert votes.total() + item.leased <= 3
+            settled = majority(ENTAILMENT, votes, 3) if self.campaign.rules.early_stop else None
+            assert item.finished == bool(settled or votes.total() == 3)
+
+    def teardown(self):
+        if not hasattr(self, "cookies"):
+            return
+        self.wait_past_the_lease()
+        self.cookies = [self.join() for _ in range(3)]
+        for who in range(3):
+            while self.do_task(who, "entailment"):
+                pass
+        self.the_database_agrees()
+        assert all(item.finished and item.majority for item in self.rows)
+
+
+def test_no_acknowledged_answer_is_lost_or_doubled_and_every_item_can_finish(engine):
+    runs = settings(max_examples=40 if engine.name == "sqlite" else 12, stateful_step_count=40)
+    run_state_machine_as_test(lambda: Crowd(engine), settings=runs)
