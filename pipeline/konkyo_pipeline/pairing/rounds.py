@@ -121,4 +121,4 @@ def _keep_earlier(path: Path) -> None:
     copy = next(name for name in names if not name.exists())
     with atomic_file(copy) as draft:
         shutil.copyfile(path, draft)
-    logger.warning("%s has changed. What it held is kept in %s.", path.name, copy)
+    logger.warning("The new %s differs from the old one, which is kept as %s.", path.name, copy)

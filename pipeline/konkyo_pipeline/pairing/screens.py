@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from konkyo_corpus.project import Project
+from konkyo_corpus.records import MAX_SENTENCE_LENGTH
 from konkyo_corpus.tokens import dictionary
 from konkyo_pipeline.pairing.settings import PairSettings, ScreenName
 
@@ -59,7 +60,7 @@ class Screens:
         """The rules that catch a normalised sentence."""
         if not self._longest or not self._stems.search(text):
             return []
-        morphemes = list(self._tokenizer.tokenize(text))
+        morphemes = list(self._tokenizer.tokenize(text[:MAX_SENTENCE_LENGTH]))
         anywhere = set(self._spellings(morphemes))
         caught = []
         for name, words in self._lists.items():

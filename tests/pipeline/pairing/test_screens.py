@@ -40,6 +40,10 @@ def test_lists_are_editable_and_are_not_patterns(project):
     assert screens.match("特に釜飯が絶品。") == []
 
 
+def test_text_too_long_for_sudachi_is_still_screened():
+    assert EVERY_SCREEN.match("特に" + "庭" * 20_000) == [Screen("emphasis", "特に")]
+
+
 def test_all_can_be_switched_off():
     assert Screens(PairSettings(screens=())).match("特に全てがおすすめ。") == []
 
