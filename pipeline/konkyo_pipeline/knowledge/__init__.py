@@ -1,0 +1,1 @@
+"""Gathers the reviews' sentences under the statements that they entail."""

@@ -1,0 +1,175 @@
+"""`konkyo organize`, from the filters' results to the files in `knowledge/`."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.project import Project
+from konkyo_corpus.record_files import write_jsonl
+from konkyo_corpus.records import Record
+from konkyo_corpus.text import normalise
+from konkyo_corpus.tokens import project_tokeniser
+from konkyo_pipeline.filters.results import group_counts, group_sizes
+from konkyo_pipeline.knowledge import tables, tree
+from konkyo_pipeline.knowledge.groups import group_statements
+from konkyo_pipeline.knowledge.judge import Judge, Pair, bare
+from konkyo_pipeline.knowledge.pool import Pool, project_pool
+from konkyo_pipeline.knowledge.report import Findings, write_report
+from konkyo_pipeline.knowledge.retrieval import Retriever
+from konkyo_pipeline.knowledge.search import Node, Search
+from konkyo_pipeline.knowledge.settings import DEFAULT_TOP, MAX_STATEMENTS, OrganizeSettings
+from konkyo_pipeline.knowledge.statements import pick_statements
+from konkyo_pipeline.models.load import Entailment, load_entailment
+from konkyo_pipeline.pairing.scores import cached_scores
+from konkyo_pipeline.pairing.screens import project_screens
+from konkyo_pipeline.pairing.vectors import sentence_vectors
+from konkyo_pipeline.progress import progress
+
+LONGEST_STATEMENT = 100
+_PAIRS_AT_ONCE = 2_048
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What a run found. The files beside `report` hold the rest."""
+
+    report: Path
+    statements: list[dict[str, Any]]
+    """The rows of statements.jsonl, the most often supported first."""
+    sentences: int
+    """How many distinct sentences were searched."""
+    tried: int
+    links: int
+    groups: int
+    uncertain: int
+    threshold: float
+
+    def as_dict(self) -> dict[str, Any]:
+        """The result in the types that JSON has."""
+        return asdict(self) | {"report": str(self.report)}
+
+
+def organize(
+    project: Project,
+    statements: Iterable[str] = (),
+    labels: Iterable[Record] = (),
+    taken_pairs: Collection[Pair] = (),
+    model: Entailment | None = None,
+    **options: Any,
+) -> Knowledge:
+    """Gather the filtered sentences under statements, and write the report and its data.
+
+    `statements` are the user's own. `labels` are labelled pairs, which outrank the model; of
+    several for one pair, the last counts. `taken_pairs` are not proposed for labelling again.
+    `model` defaults to the project's, and `options` are the `[organize]` settings.
+    """
+    settings = project.settings(OrganizeSettings, **options)
+    own = _checked(statements)
+    model = model or load_entailment(project)
+    pool = project_pool(project, settings)
+    screens = project_screens(project)
+    picked = (
+        pick_statements(pool, settings.top or DEFAULT_TOP, screens)
+        if settings.top or not own
+        else []
+    )
+    if not own and not picked:
+        raise KonkyoError(
+            f"No simple statement recurs in the {len(pool.texts):,} sentences. Add reviews, run "
+            "`konkyo filter` with --min-frequency 1, or give your own with --statement."
+        )
+    threshold = settings.threshold or model.link_threshold
+    retriever = Retriever(pool, sentence_vectors(project, pool.texts))
+    with progress("Scoring pairs") as advance:
+
+        def score(pairs: Sequence[Pair]) -> Iterator[float]:
+            for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+                scores = cached_scores(project, model, pairs[start : start + _PAIRS_AT_ONCE])
+                advance(len(scores))
+                yield from scores.tolist()
+
+        counts = grow_tree(own, picked, pool, retriever, Judge(score, threshold, labels), settings)
+
+    nodes = list(counts)
+    links = tables.link_table(nodes, pool)
+    mentions = group_counts(project, links["sentence"].unique().to_pylist())
+    sizes = group_sizes(project)
+    findings = Findings(
+        tables.statement_table(counts, own),
+        links,
+        group_statements(links, mentions, sizes),
+        mentions,
+        sizes,
+        settings.negative,
+        model.card.starter,
+        threshold,
+    )
+    doubts = tables.uncertain_pairs(
+        nodes, pool, threshold, taken_pairs, screens, project_tokeniser(project)
+    )
+    uncertain = list(islice(doubts, settings.uncertain))
+    folder = project.knowledge / "complaints" if settings.negative else project.knowledge
+    with FileLock(project.work / "knowledge.lock"):
+        tables.write_table(findings.statements, folder, "statements")
+        tables.write_table(findings.links, folder, "links")
+        tables.write_table(findings.groups, folder, "groups")
+        write_jsonl(folder / "uncertain.jsonl", uncertain)
+        write_report(findings, folder / "index.html")
+    return Knowledge(
+        folder / "index.html",
+        findings.statements.to_pylist(),
+        sentences=len(pool.texts),
+        tried=sum(len(node.verdicts) for node in nodes),
+        links=len(links),
+        groups=len(sizes),
+        uncertain=len(uncertain),
+        threshold=threshold,
+    )
+
+
+def grow_tree(
+    own: Sequence[str],
+    picked: Sequence[str],
+    pool: Pool,
+    retriever: Retriever,
+    judge: Judge,
+    settings: OrganizeSettings,
+) -> dict[Node, int]:
+    """Merge the statements, find their supporters and nest them. Gives their counts, in order."""
+    statements = _distinct([*own, *picked])
+    entailments = tree.entailments(statements, retriever, judge)
+    nodes = tree.merge(statements, entailments, judge)
+    search = Search(pool, retriever, judge)
+    search.find_supporters(nodes, settings.min_hit_rate)
+    # A picked statement supports itself, so it takes two to be more than one guest's remark.
+    nodes = [node for node in nodes if node.text in own or search.count(node) > 1]
+    tree.nest({node: search.count(node) for node in nodes}, entailments, judge)
+    search.hand_up(nodes)
+    return {node: search.count(node) for node in sorted(nodes, key=search.count, reverse=True)}
+
+
+def _checked(statements: Iterable[str]) -> list[str]:
+    texts = _distinct(map(normalise, statements))
+    if len(texts) > MAX_STATEMENTS:
+        raise KonkyoError(
+            f"There are {len(texts):,} statements, and the limit is {MAX_STATEMENTS:,}. Give fewer."
+        )
+    for text in texts:
+        if not 0 < len(bare(text)) <= LONGEST_STATEMENT:
+            raise KonkyoError(
+                f"The statement {text[:40]!r} has {len(bare(text)):,} characters. "
+                f"Write each as one sentence of 1 to {LONGEST_STATEMENT}."
+            )
+    return texts
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for text in texts:
+        first.setdefault(bare(text), text)
+    return list(first.values())

@@ -1,0 +1,22 @@
+"""The `[organize]` section of `konkyo.toml`."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from konkyo_corpus.project import Settings
+
+MAX_STATEMENTS = 5_000
+DEFAULT_TOP = 500
+
+
+class OrganizeSettings(Settings):
+    section: ClassVar[str] = "organize"
+
+    top: int | None = Field(None, ge=1, le=MAX_STATEMENTS)
+    """How many statements to pick. By default DEFAULT_TOP, or none beside the user's own."""
+    longer: bool = False
+    negative: bool = False
+    threshold: float | None = Field(None, gt=0, lt=1)
+    min_hit_rate: float = Field(0.15, ge=0, le=1)
+    uncertain: int = Field(500, ge=0, le=100_000)
