@@ -11,7 +11,8 @@ from scipy.special import expit
 
 Vector = NDArray[np.float64]
 
-FOLDS = 5
+_FOLDS = 5
+_MOST_ROWS = 25_000
 _ITERATIONS = 50
 _CODE_POINT_BITS = 21
 
@@ -34,8 +35,11 @@ def indicators(rows: Iterable[Iterable[int]]) -> csr_array:
     for row in rows:
         features.extend(row)
         ends.append(len(features))
-    _, columns, counts = np.unique(features, return_inverse=True, return_counts=True)
-    matrix = csr_array((np.ones(len(columns)), columns, ends), (len(ends) - 1, len(counts)))
+    known, counts = np.unique(features, return_counts=True)
+    columns, starts = known.searchsorted(features).astype(np.int32), np.array(ends, np.int32)
+    matrix = csr_array(
+        (np.ones(len(columns), np.float32), columns, starts), (len(ends) - 1, len(known))
+    )
     return matrix[:, counts > 1].sorted_indices()
 
 
@@ -50,7 +54,7 @@ def fit(
     used = np.flatnonzero(np.bincount(features.indices, minlength=len(weights)))
     if not used.size:
         return weights
-    features = features[:, used]
+    features = features[:, used].astype(float)
     transposed = features.T
 
     def loss(trial: Vector) -> tuple[float, Vector]:
@@ -70,10 +74,12 @@ def held_out_logits(
     prior: Vector | None = None,
     penalty: float = 1.0,
 ) -> Vector:
-    """Each row's logit from a model that saw no row of its fold."""
+    """Each row's logit from a model that saw no row of its fold. Many rows are thinned out."""
     logits = np.zeros(len(targets)) if prior is None else prior.copy()
     start = logits.copy()
-    for fold in range(FOLDS):
-        held = folds % FOLDS == fold
-        logits[held] += features[held] @ fit(features[~held], targets[~held], start[~held], penalty)
+    for fold in range(_FOLDS):
+        held = folds % _FOLDS == fold
+        rest = np.flatnonzero(~held)
+        rest = rest[:: len(rest) // _MOST_ROWS + 1]
+        logits[held] += features[held] @ fit(features[rest], targets[rest], start[rest], penalty)
     return logits

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_server.services import ordering
 from konkyo_server.services.sheets import decide_from_file, review_queue
 from tests.server.adjudicating import (
     decision_log,
@@ -114,3 +115,10 @@ def test_a_damaged_cache_is_made_again(project, campaign):
     for path in project.work.rglob("*.npz"):
         path.write_bytes(path.read_bytes()[:99])
     assert review_queue(project, "base") == before
+
+
+@sqlite_only
+def test_a_huge_campaign_is_ranked_in_pieces(project, campaign, monkeypatch):
+    monkeypatch.setattr(ordering, "_MOST_AT_ONCE", 2)
+    keys = [row[0] for row in review_queue(project, "base").rows]
+    assert (keys[0], sorted(keys)) == ("item2", ["item0", "item1", "item2", "item3"])

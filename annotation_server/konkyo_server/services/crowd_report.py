@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from sqlalchemy import Connection, Integer, func, select
+from sqlalchemy import Connection, func, select
 
 from konkyo_corpus.agreement import token_alpha
 from konkyo_corpus.records import Record
@@ -59,7 +59,7 @@ def _check_results(connection: Connection, campaign: Campaign) -> dict[str, Coun
     """
     grouped = (check_answers.c.check_id, check_answers.c.worker_id)
     rows = connection.execute(
-        select(*grouped, func.sum(check_answers.c.passed.cast(Integer)), func.count())
+        select(*grouped, func.count().filter(check_answers.c.passed), func.count())
         .join(workers, workers.c.id == check_answers.c.worker_id)
         .where(workers.c.campaign_id == campaign.id, ~workers.c.discarded)
         .group_by(*grouped)

@@ -112,6 +112,17 @@ def worker_name(worker: Any) -> str:
     return str(worker.platform_id or f"#{worker.id}")
 
 
+def check_records(connection: Connection, campaign: Campaign) -> dict[int, tuple[int, int]]:
+    """How many checks each worker passed, and how many they met."""
+    own = select(workers.c.id).where(workers.c.campaign_id == campaign.id)
+    graded = connection.execute(
+        select(check_answers.c.worker_id, func.count().filter(check_answers.c.passed), func.count())
+        .where(check_answers.c.worker_id.in_(own))
+        .group_by(check_answers.c.worker_id)
+    )
+    return {worker: (passed, met) for worker, passed, met in graded}
+
+
 def worker_table(
     connection: Connection, campaign: Campaign, agreement: Mapping[str, float]
 ) -> list[dict[str, Any]]:
@@ -129,19 +140,13 @@ def worker_table(
         .group_by(tasks.c.worker_id)
     )
     done = {row.worker_id: row._asdict() for row in work}
-    own = select(workers.c.id).where(workers.c.campaign_id == campaign.id)
-    graded = connection.execute(
-        select(check_answers.c.worker_id, func.count().filter(check_answers.c.passed), func.count())
-        .where(check_answers.c.worker_id.in_(own))
-        .group_by(check_answers.c.worker_id)
-    )
-    results = {worker: (passed, met) for worker, passed, met in graded}
+    results = check_records(connection, campaign)
     speeds = [row["speed"] for row in done.values() if row["speed"] is not None]
     too_fast = max(_FAST_SECONDS, _FAST_SHARE_OF_MEDIAN * median(speeds or [0]))
     shared = shared_identities(connection, campaign.id)
     idle = {"accepted": 0, "rejected": 0, "marked": 0, "speed": None}
     rows = []
-    everyone = own.add_columns(*workers.c["platform_id", "blocked", "discarded"])
+    everyone = select(workers).where(workers.c.campaign_id == campaign.id)
     for worker in connection.execute(everyone.order_by(workers.c.id)):
         row = done.get(worker.id, idle)
         passed, met = results.get(worker.id, (0, 0))

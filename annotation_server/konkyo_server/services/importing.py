@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
@@ -60,17 +61,26 @@ def import_files(
     """
     if name and len(paths) > 1:
         raise KonkyoError(f"--name fits one file, but there are {len(paths)}. Import them in turn.")
-    kind, tokenise = task_kind(task) if task else None, project_tokeniser(project)
-    files = [_read(read_records(path, kind, tokenise).distinct(), undecided) for path in paths]
+    kind, tokenise = task_kind(task) if task else None, cache(project_tokeniser(project))
+    files = [_sift(read_records(path, kind, tokenise).distinct(), undecided) for path in paths]
+    # Before the tokeniser adds to them, since it may change between two imports.
+    digests = list(map(_digest, files))
+    for file in files:
+        file.records[:] = [
+            r if r.tokens or r.text else replace(r, tokens=tokenise(r.hypothesis))
+            for r in file.records
+        ]
     with opened(project) as engine, writing(engine) as connection:
-        results = [_import(connection, file, name, licence) for file in files]
+        results = [
+            _import(connection, *pair, name, licence) for pair in zip(files, digests, strict=True)
+        ]
     for result in results:
         if not result.licence:
             log.info("%s has no licence for the dataset card. Give --licence.", result.name)
     return results
 
 
-def _read(file: RecordFile, undecided: bool) -> RecordFile:
+def _sift(file: RecordFile, undecided: bool) -> RecordFile:
     """Keep what the campaign stores. Other columns could hold anything, so they are dropped."""
     marks = [_is_simulated(record) for record in file.records]
     if any(marks) and not all(marks):
@@ -92,29 +102,34 @@ def _is_simulated(record: Record) -> bool:
     return str(record.extra.get(SIMULATED)).lower() == "true"
 
 
-def _import(
-    connection: Connection, file: RecordFile, name: str | None, licence: str | None
-) -> Imported:
+def _digest(file: RecordFile) -> str:
     digest = hashlib.sha256()
     for record in file.records:
         digest.update(json.dumps(record_to_dict(record), sort_keys=True).encode())
+    return digest.hexdigest()
+
+
+def _import(
+    connection: Connection, file: RecordFile, digest: str, name: str | None, licence: str | None
+) -> Imported:
     source = {
         "source_file": re.sub(r"[\\:\0-\x1f\ud800-\udfff]", "_", file.path.name),
         "source_layout": file.layout,
-        "source_digest": digest.hexdigest(),
+        "source_digest": digest,
     }
     wanted = fold(name) if name else _name_of(source["source_file"])
-    for campaign in list_campaigns(connection):
+    known = list_campaigns(connection)
+    for campaign in known:
         named = campaign.name.casefold() == wanted.casefold()
         same_file = not name and campaign.source_file == source["source_file"]
-        if (named or same_file) and campaign.source_digest == source["source_digest"]:
+        if (named or same_file) and campaign.source_digest == digest:
             if licence:
                 connection.execute(
                     update(campaigns).filter_by(id=campaign.id).values(licence=licence)
                 )
             licence = licence or campaign.licence
             return Imported(campaign.name, file.kind.name, len(file.records), licence, new=False)
-    if any(c.name.casefold() == wanted.casefold() for c in list_campaigns(connection)):
+    if any(c.name.casefold() == wanted.casefold() for c in known):
         raise KonkyoError(
             f"{file.path}: the campaign {wanted!r} holds other rows or labels. "
             "Give this one another name with --name."

@@ -3,13 +3,14 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
 from scipy.sparse import csr_array
-from sqlalchemy import Connection, Engine, Integer, func, select
+from sqlalchemy import ColumnElement, Connection, Engine, case, func, select
 from threadpoolctl import threadpool_limits
 
 from konkyo_corpus.atomic import atomic_file
@@ -19,13 +20,14 @@ from konkyo_corpus.review.evidence import Evidence, gather_evidence
 from konkyo_corpus.review.order import Crowd, doubts
 from konkyo_corpus.tasks import TaskKind
 from konkyo_server.db import reading
-from konkyo_server.db.tables import COUNTED_JUDGMENTS, check_answers, decisions, items, judgments
-from konkyo_server.db.tables import workers as workers_table
+from konkyo_server.db.tables import COUNTED_JUDGMENTS, decisions, items, judgments
 from konkyo_server.services.campaigns import Campaign
 from konkyo_server.services.decisions import Action
+from konkyo_server.services.figures import check_records
 from konkyo_server.services.labels import WITH_DECISION
 
-_EVIDENCE_VERSION = 1
+_EVIDENCE_VERSION = 2
+_MOST_AT_ONCE = 120_000
 
 
 def review_order(project: Project, engine: Engine, campaign: Campaign) -> dict[str, Any]:
@@ -34,67 +36,69 @@ def review_order(project: Project, engine: Engine, campaign: Campaign) -> dict[s
     `remaining` estimates the wrong labels that no author has read. It is None until there are
     enough decisions to tell.
     """
+    own = items.c.campaign_id == campaign.id
     with reading(engine) as connection:
-        rows = connection.execute(
-            select(
-                *items.c["id", "premise", "hypothesis", "text", "tokens", "votes", "token_votes"],
-                *items.c["majority", "label", "excluded"],
-                decisions.c.action,
-            )
-            .select_from(WITH_DECISION)
-            .where(items.c.campaign_id == campaign.id, items.c.finished)
-            .order_by(items.c.position)
-        ).all()
-        crowd = _crowd(connection, campaign, {row.id: index for index, row in enumerate(rows)})
-    if not rows:
-        return {"items": [], "chances": [], "remaining": None}
-    records = [
-        Record(
-            "",
-            premise,
-            hypothesis,
-            text,
-            tokens,
-            label=None if action == Action.ACCEPT else label,
-            votes=votes,
-            token_votes=token_votes,
-        )
-        for _, premise, hypothesis, text, tokens, votes, token_votes, _, label, _, action in rows
-    ]
-    # One thread is as fast on these thin vectors, and sums in the same order on every machine.
-    with threadpool_limits(1):
-        path = project.work / "review" / f"{campaign.id}.npz"
-        found = doubts(campaign.kind, records, _evidence(path, campaign.kind, records), crowd)
-    unread = [
-        bool(row.majority and not row.excluded and not record.label)
-        for row, record in zip(rows, records, strict=True)
-    ]
-    order = np.argsort(-found.chances, kind="stable")
+        size = (connection.scalar(select(func.max(items.c.position)).where(own)) or 0) + 1
+    # Ranking a huge campaign piece by piece bounds the memory.
+    bounds = np.linspace(0, size, -(-size // _MOST_AT_ONCE) + 1, dtype=int).tolist()
+    pieces = [_rank(project, engine, campaign, *span) for span in pairwise(bounds)]
+    ids = np.array([item for piece in pieces for item in piece.ids], int)
+    chances = np.array([chance for piece in pieces for chance in piece.chances])
+    order = np.argsort(-chances, kind="stable")
+    estimates = [piece.remaining for piece in pieces if piece.ids]
     return {
-        "items": np.array([row.id for row in rows])[order].tolist(),
-        "chances": found.chances[order].round(4).tolist(),
-        "remaining": float(found.chances[unread].sum()) if found.calibrated else None,
+        "items": ids[order].tolist(),
+        "chances": chances[order].round(4).tolist(),
+        "remaining": None if None in estimates or not estimates else sum(filter(None, estimates)),
     }
 
 
-def _crowd(connection: Connection, campaign: Campaign, places: dict[int, int]) -> Crowd:
-    of_campaign = select(workers_table.c.id).filter_by(campaign_id=campaign.id)
+class _Piece(NamedTuple):
+    ids: list[int]
+    chances: list[float]
+    remaining: float | None
+
+
+def _rank(project: Project, engine: Engine, campaign: Campaign, start: int, stop: int) -> _Piece:
+    """Score the finished items whose position is from `start` up to `stop`."""
+    within = items.c.position.between(start, stop - 1)
+    chosen = (items.c.campaign_id == campaign.id) & within & items.c.finished
+    read_label = case((decisions.c.action != Action.ACCEPT, items.c.label))
+    content = items.c["premise", "hypothesis", "text", "tokens", "votes", "token_votes"]
+    with reading(engine) as connection:
+        rows = connection.execute(
+            select(*content, read_label, *items.c["id", "majority", "excluded"])
+            .select_from(WITH_DECISION)
+            .where(chosen)
+            .order_by(items.c.position)
+        ).all()
+        ids = [row.id for row in rows]
+        crowd = _crowd(connection, campaign, chosen, ids)
+    if not rows:
+        return _Piece([], [], None)
+    records = [Record("", *row[:4], votes=row[4], token_votes=row[5], label=row[6]) for row in rows]
+    # One thread is as fast on these thin vectors, and always sums in the same order.
+    with threadpool_limits(1):
+        path = project.work / "review" / f"{campaign.id}-{start // (_MOST_AT_ONCE // 2)}.npz"
+        found = doubts(campaign.kind, records, _evidence(path, campaign.kind, records), crowd)
+    unread = [bool(row.majority and not row.excluded and not row[6]) for row in rows]
+    remaining = float(found.chances[unread].sum()) if found.calibrated else None
+    return _Piece(ids, found.chances.tolist(), remaining)
+
+
+def _crowd(
+    connection: Connection, campaign: Campaign, chosen: ColumnElement[bool], ids: Sequence[int]
+) -> Crowd:
+    places = {item: index for index, item in enumerate(ids)}
     answers = connection.execute(
-        select(*judgments.c["item_id", "worker_id", "label"])
+        select(judgments.c.item_id, judgments.c.worker_id, judgments.c.label)
         .select_from(COUNTED_JUDGMENTS)
-        .where(judgments.c.worker_id.in_(of_campaign))
-        .order_by(judgments.c.id)
-    )
-    checks = connection.execute(
-        select(
-            check_answers.c.worker_id, func.sum(check_answers.c.passed.cast(Integer)), func.count()
-        )
-        .where(check_answers.c.worker_id.in_(of_campaign))
-        .group_by(check_answers.c.worker_id)
+        .where(judgments.c.item_id.in_(select(items.c.id).where(chosen)))
+        .order_by(judgments.c.item_id, judgments.c.worker_id)
     )
     return Crowd(
-        [(places[item], worker, label) for item, worker, label in answers if item in places],
-        {worker: (passed, met) for worker, passed, met in checks},
+        [(places[item], worker, label) for item, worker, label in answers],
+        check_records(connection, campaign),
     )
 
 

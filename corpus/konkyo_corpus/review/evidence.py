@@ -5,13 +5,14 @@ This is the slow half of the review order. It holds as long as the votes do, so 
 
 import re
 import zlib
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 
 from konkyo_corpus.linear import Vector, character_grams, held_out_logits, indicators
@@ -67,9 +68,7 @@ def gather_evidence(kind: TaskKind, records: Sequence[Record]) -> Evidence:
         measures = np.log([[len(record.text) / 20] for record in records])
         own_marks = np.empty((len(records), 0))
 
-    text = hstack(
-        [weight * block for weight, block in blocks] + [measures, np.ones_like(voters)], "csr"
-    )
+    text = _side_by_side([*(w * block for w, block in blocks), measures, np.ones_like(voters)])
     # Halfway between the share of the votes and the majority's verdict.
     targets = (shares + (np.sign(shares - 0.5) + 1) / 2) / 2
     folds = np.arange(len(records))
@@ -77,13 +76,18 @@ def gather_evidence(kind: TaskKind, records: Sequence[Record]) -> Evidence:
         held_out_logits(text, targets[:, column], folds, penalty=_PENALTY)
         for column in range(len(modelled_labels(kind)))
     ]
+    del text
     # Decisions are few, so a long sentence must not weigh more than a short one.
-    scaled = [1.4 * weight * _unit_rows(block) for weight, block in blocks]
-    return Evidence(hstack([*scaled, measures / 2, own_marks / 2], "csr"), np.array(expected).T)
+    for weight, block in blocks:
+        lengths = np.diff(block.indptr)
+        block.data *= 1.4 * weight / np.sqrt(np.repeat(lengths, lengths))
+    features = _side_by_side([*(block for _, block in blocks), measures / 2, own_marks / 2])
+    return Evidence(features, np.array(expected).T)
 
 
-def _unit_rows(block: csr_array) -> csr_array:
-    return diags_array(np.maximum(np.diff(block.indptr), 1) ** -0.5) @ block
+def _side_by_side(parts: Sequence[csr_array | Vector]) -> csr_array:
+    # SciPy joins matrices of one format without a costly detour through another.
+    return hstack([csr_array(part, dtype=np.float32) for part in parts], "csr")
 
 
 def _number(text: str) -> int:
@@ -93,13 +97,15 @@ def _number(text: str) -> int:
 def _read(sentences: Sequence[str]) -> list[_Words]:
     tokenizer = dictionary().tokenizer("A")
 
+    number = cache(_number)
+
     @cache
     def read(sentence: str) -> _Words:
         content, function = {}, set()
         for morpheme in tokenizer.tokenize(sentence):
-            word, part = _number(morpheme.normalized_form()), morpheme.part_of_speech()[0]
+            word, part = number(morpheme.normalized_form()), morpheme.part_of_speech()[0]
             if part in _CONTENT:
-                content[word] = (morpheme.begin(), morpheme.end(), _number(part))
+                content[word] = (morpheme.begin(), morpheme.end(), number(part))
             else:
                 function.add(word)
         return _Words(content, frozenset(function))
@@ -182,7 +188,7 @@ def _word_risks(
             marked.append(max(marks[start:end], default=0) if marks else against[row])
             # Negative numbers cannot be mistaken for words.
             traits = [-1 - echoed, -2 - min(len(missing[row]), 4), -7 - part]
-            features.append([word, *traits, *_crossed([word], context)])
+            features.append(array("q", [word, *traits, *_crossed([word], context)]))
         if marks:
             own = marked[len(marked) - len(missing[row]) :]
             own_marks[row] = max(marks), sum(marks) / len(marks), any(own)

@@ -6,6 +6,7 @@ text. A logistic regression on the decided items then learns where the author de
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from konkyo_corpus.review.evidence import Evidence, modelled_labels, vote_counts
 from konkyo_corpus.tasks import UNKNOWN, TaskKind
 
 DECISIONS_FOR_AN_ESTIMATE = 30
+_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,12 @@ def doubts(kind: TaskKind, records: Sequence[Record], evidence: Evidence, crowd:
         text, trust, leads = evidence.expected[:, column], backing[:, column], leading[:, column]
         prior = 1.2 * votes + 0.9 * text + 0.5 * trust
         opinions = [votes / 2, text / 2, trust, 0.3 * text * leads, leads, np.ones(len(records))]
-        # An author may be stricter than the crowd about a word without being more lenient too.
-        sides = [diags_array(0.5 * side) @ shared for side in (leads, ~leads)]
-        features = hstack([0.6 * np.column_stack(opinions), tallies / 2, shared, *sides], "csr")
-        seen = features[decided], truth[decided, column].astype(float)
-        logits = prior + features @ fit(*seen, prior[decided])
+        dense = 0.6 * np.column_stack(opinions)
+        features = partial(_features, dense, tallies, shared, leads)
+        seen = features(np.flatnonzero(decided)), truth[decided, column].astype(float)
+        weights = fit(*seen, prior[decided])
+        chunks = np.array_split(np.arange(len(records)), len(records) // _ROWS_AT_ONCE + 1)
+        logits = prior + np.concatenate([features(rows) @ weights for rows in chunks])
         logits[decided] = held_out_logits(*seen, np.arange(decided.sum()), prior[decided])
         right = np.where(leads, logits, -logits if len(kind.labels) == 2 else right)
 
@@ -69,6 +72,18 @@ def doubts(kind: TaskKind, records: Sequence[Record], evidence: Evidence, crowd:
     overturned = (truth & leading).sum(axis=1) == 0
     chances = _calibrate(-right, judged, overturned[judged].astype(float))
     return Doubts(np.where(has_majority, chances, 1.0), judged.sum() >= DECISIONS_FOR_AN_ESTIMATE)
+
+
+def _features(
+    dense: Vector,
+    tallies: csr_array,
+    shared: csr_array,
+    leads: NDArray[np.bool_],
+    rows: NDArray[np.int64],
+) -> csr_array:
+    # An author may be stricter than the crowd about a word without being more lenient too.
+    sides = [diags_array(0.5 * side[rows]) @ shared[rows] for side in (leads, ~leads)]
+    return hstack([csr_array(dense[rows]), tallies[rows] / 2, shared[rows], *sides], "csr")
 
 
 def _tally_number(kind: TaskKind, record: Record) -> int:
