@@ -10,6 +10,7 @@ from statistics import median, quantiles
 from sqlalchemy import text
 
 from benchmarks.server_crowd import Client, served
+from benchmarks.server_potato import potato_cost
 from konkyo_server.db import writing
 
 
@@ -30,16 +31,20 @@ async def flat_out(server, step, steps, workers=16):
     return (time.perf_counter() - wall) / steps, (server.cpu() - cpu) / steps
 
 
-async def throughput(postgres):
-    """16 workers. The baseline is the cheapest request that reaches the database."""
-    with served(10_000, postgres) as server:
+async def throughput(options):
+    """16 workers, against the cheapest request that reaches the database and against Potato."""
+    with served(10_000, options.postgres) as server:
         _, floor = await flat_out(server, lambda client: client.call("GET", "/healthz"), 2_000)
         wall, cpu = await flat_out(server, Client.do_task, 2_800)
     print(f"{10 / wall:,.0f} judgments a second, {100 * cpu:.2f} ms of server CPU each")
     print(f"A task of 10 judgments costs the CPU of {cpu / floor:.1f} health checks")
+    if options.potato:
+        their_wall, their_cpu = potato_cost(options.potato)
+        print(f"Potato: {1 / their_wall:.1f} a second, {1_000 * their_cpu:.1f} ms of CPU each")
+        print(f"{10 * their_wall / wall:.0f}x the rate, for 1/{10 * their_cpu / cpu:.0f} the CPU")
 
 
-async def crowd(postgres):
+async def crowd(options):
     """500 workers arrive within 10 s and take 1 to 2 s a question, making the page's calls."""
 
     async def work(client):
@@ -51,7 +56,7 @@ async def crowd(postgres):
             await client.join(server.campaign.invite)
             await client.call("GET", "/api/worker")
 
-    with served(10_000, postgres) as server:
+    with served(10_000, options.postgres) as server:
         clients, memory = [Client(server.port) for _ in range(500)], 0
         await Client(server.port).call("GET", "/healthz")
         everyone = asyncio.gather(*map(work, clients))
@@ -89,11 +94,13 @@ def finish_nine_tenths(engine):
             connection.execute(text(statement))
 
 
-async def million(postgres):
+async def million(options):
     """A task among a million items against one among 10,000, in alternating rounds."""
     with ExitStack() as stack:
         sizes = (10_000, 1_000_000)
-        servers = [stack.enter_context(served(n, postgres, finish_nine_tenths)) for n in sizes]
+        servers = [
+            stack.enter_context(served(n, options.postgres, finish_nine_tenths)) for n in sizes
+        ]
         rounds = [[await flat_out(one, Client.do_task, 48) for one in servers] for _ in range(6)]
     for measure, name in enumerate(("wall", "server CPU")):
         small, large = (median(one[size][measure] for one in rounds[1:]) for size in (0, 1))
@@ -107,5 +114,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", choices=runs)
     parser.add_argument("--postgres", action="store_true")
+    parser.add_argument("--potato", metavar="PROGRAM", help="from potato-annotation, to compare")
     arguments = parser.parse_args()
-    asyncio.run(runs[arguments.run](arguments.postgres))
+    asyncio.run(runs[arguments.run](arguments))

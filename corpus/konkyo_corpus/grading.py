@@ -29,8 +29,8 @@ class Check:
     def passes(self, answer: Answer) -> bool:
         """The label must be right, and the marks must fall on the rationale.
 
-        People draw a span's edges differently, so one stray token is forgiven, and so are any
-        that touch the rationale, short of the whole sentence.
+        People draw a span's edges differently, so part of the rationale is enough, and a token
+        that touches it is forgiven. So are several, unless they make up the whole sentence.
         """
         if answer.label != self.record.label:
             return False
@@ -39,8 +39,8 @@ class Check:
             return True
         strays = marked - rationale
         touching = all(index - 1 in rationale or index + 1 in rationale for index in strays)
-        close = len(strays) <= 1 or (touching and len(marked) < len(self.record.tokens))
-        return close and len(marked & rationale) >= self.least_marks
+        blanket = len(strays) > 1 and len(marked) == len(self.record.tokens)
+        return touching and not blanket and len(marked & rationale) >= self.least_marks
 
     @property
     def luck(self) -> float:

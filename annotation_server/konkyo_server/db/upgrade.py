@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, inspect, text
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
@@ -32,6 +32,8 @@ def opened_at(url: URL) -> Iterator[Engine]:
     engine = _open(url)
     try:
         yield engine
+    except OperationalError as error:
+        raise _fault(engine, error) from None
     finally:
         engine.dispose()
 
@@ -55,9 +57,13 @@ def _open(url: URL) -> Engine:
     try:
         _upgrade(engine)
     except DBAPIError as error:
-        reason = str(error.orig).partition("\n")[0]
-        raise KonkyoError(f"Cannot open the database {_place(engine)}: {reason}.") from None
+        raise _fault(engine, error) from None
     return engine
+
+
+def _fault(engine: Engine, error: DBAPIError) -> KonkyoError:
+    reason = str(error.orig).partition("\n")[0]
+    return KonkyoError(f"Cannot use the database {_place(engine)}: {reason}.")
 
 
 def _place(engine: Engine) -> str:

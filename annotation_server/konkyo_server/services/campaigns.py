@@ -41,7 +41,8 @@ class Campaign:
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Campaign":
-        return cls(**row._asdict() | {"kind": KINDS[row.kind], "rules": Rules(**row.rules)})
+        parsed: dict[str, Any] = {"kind": KINDS[row.kind], "rules": Rules(**row.rules)}
+        return cls(**row._asdict() | parsed)
 
     @property
     def imported(self) -> bool:

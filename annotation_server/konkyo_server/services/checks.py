@@ -47,25 +47,57 @@ def flaw(kind: TaskKind, record: Record) -> str | None:
     return None
 
 
-def insert_checks(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> int:
-    """Add the flawless records that are not checks yet, and return how many those were."""
+def add_checks(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> int:
+    """Add the flawless records that are not checks yet, and return how many those were.
+
+    One that is also an item of the campaign promotes it, and takes its id.
+    """
+    new = _new_checks(connection, campaign, records)
+    if not new:
+        return 0
+    asked = items.c.hypothesis if campaign.kind.paired else items.c.text
+    similar = select(items).filter_by(campaign_id=campaign.id)
+    similar = similar.where(asked.in_({record.sentences[-1] for record in new}))
+    promoted = {content_of(item): item for item in connection.execute(similar)}
+    for record in new:
+        item = promoted.get(content_of(record))
+        if item and not item.finished:
+            raise Conflict(
+                f"Workers are still judging {record.sentences[-1]!r}. "
+                "It can become a check once it is finished."
+            )
+        row = content_columns(replace(record, id=item.key) if item else record)
+        row |= {"campaign_id": campaign.id, "label": record.label}
+        row |= {"rationale": record.rationale or ()}
+        check_id = connection.execute(insert(checks).returning(checks.c.id), row).scalar_one()
+        if item:
+            _count_as_met(connection, item.id, check_id)
+    revise_campaign(connection, campaign)
+    return len(new)
+
+
+def _new_checks(
+    connection: Connection, campaign: Campaign, records: Sequence[Record]
+) -> list[Record]:
     active = select(checks).filter_by(campaign_id=campaign.id, retired=False)
     labels = {content_of(row): row.label for row in connection.execute(active)}
-    rows = []
+    new = []
     for record in records:
-        content = content_of(record)
-        if content not in labels:
-            labels[content] = record.label
-            answer = {"label": record.label, "rationale": record.rationale or ()}
-            rows.append(content_columns(record) | answer | {"campaign_id": campaign.id})
-        elif labels[content] != record.label:
+        if content_of(record) not in labels:
+            new.append(record)
+        if labels.setdefault(content_of(record), record.label) != record.label:
             raise Conflict(f"Two checks ask {record.sentences[-1]!r} but differ in their answers.")
     if len(labels) > MAX_CHECKS:
         raise KonkyoError(f"A campaign holds at most {MAX_CHECKS:,} checks. Use fewer.")
-    if rows:
-        connection.execute(insert(checks), rows)
-        revise_campaign(connection, campaign)
-    return len(rows)
+    return new
+
+
+def _count_as_met(connection: Connection, item_id: int, check_id: int) -> None:
+    """Those who judged a promoted item meet it again only after all the other checks."""
+    judges = select(workers).join(judgments).where(judgments.c.item_id == item_id)
+    for worker in connection.execute(judges).all():
+        met = [*worker.checks_met, check_id]
+        connection.execute(update(workers).filter_by(id=worker.id).values(checks_met=met))
 
 
 def check_labels(connection: Connection, campaign: Campaign) -> list[str]:
@@ -84,29 +116,9 @@ def add_check(engine: Engine, campaign: Campaign, record: Record) -> None:
     """Add one check that an author has written or promoted."""
     if problem := flaw(campaign.kind, record):
         raise KonkyoError(problem)
-    premise, hypothesis, text = content_of(record)
-    same = select(items).filter_by(
-        campaign_id=campaign.id, premise=premise, hypothesis=hypothesis, text=text
-    )
     with writing(engine) as connection:
-        item = connection.execute(same).first()
-        if item and not item.finished:
-            raise Conflict("Workers are still judging this item. Promote it once it is finished.")
-        if not insert_checks(
-            connection, campaign, [replace(record, id=item.key) if item else record]
-        ):
+        if not add_checks(connection, campaign, [record]):
             raise Conflict("This is a check already.")
-        if item:
-            _count_as_met(connection, item)
-
-
-def _count_as_met(connection: Connection, item: Row[Any]) -> None:
-    """Those who judged a promoted item meet it again only after all the other checks."""
-    check = connection.scalar(select(checks.c.id).order_by(checks.c.id.desc()).limit(1))
-    judges = select(workers).join(judgments).where(judgments.c.item_id == item.id)
-    for worker in connection.execute(judges).all():
-        met = [*worker.checks_met, check]
-        connection.execute(update(workers).filter_by(id=worker.id).values(checks_met=met))
 
 
 def settled_item(connection: Connection, campaign: Campaign, item_id: int) -> Record:
@@ -118,8 +130,8 @@ def settled_item(connection: Connection, campaign: Campaign, item_id: int) -> Re
     )
     if not (item := connection.execute(found).first()):
         raise NotFound("There is no such item.")
-    if item.excluded or not (label := item.label or item.majority):
-        raise Conflict("Only an item with a label can become a check.")
+    if item.excluded or not item.finished or not (label := item.label or item.majority):
+        raise Conflict("Only a finished item with a label can become a check.")
     record = question_record(item, label=label, votes=item.votes, token_votes=item.token_votes)
     if item.rationale is not None:
         return replace(record, rationale=tuple(item.rationale))

@@ -79,7 +79,7 @@ def _new_records(
     connection: Connection, campaign: Campaign, records: Sequence[Record]
 ) -> list[Record]:
     def contents(table: Any) -> dict[str, tuple[str, str, str]]:
-        columns = select(table.c["key", "premise", "hypothesis", "text"])
+        columns = select(*table.c["key", "premise", "hypothesis", "text"])
         rows = connection.execute(columns.filter_by(campaign_id=campaign.id))
         return {row.key: content_of(row) for row in rows}
 

@@ -17,7 +17,7 @@ from konkyo_server.services.keys import digest, new_token, typed_code
 
 _COOKIE = re.compile(r"([0-9]{1,9})\.([0-9a-f]{32})")
 _WORKER = (
-    select(workers, worker_sessions.c["browser", "submission"], campaigns.c.revision)
+    select(workers, *worker_sessions.c["browser", "submission"], campaigns.c.revision)
     .select_from(worker_sessions.join(workers).join(campaigns))
     .where(worker_sessions.c.browser == bindparam("browser"))
     .where(worker_sessions.c.worker_id == bindparam("worker"))
@@ -51,7 +51,7 @@ def current_worker(connection: Connection, cookie: str) -> Row[Any]:
         session = {"worker": int(parts[1]), "browser": digest(parts[2])}
         if worker := connection.execute(_WORKER, session).first():
             return worker
-    raise NotSignedIn("Open the invitation link to join first.")
+    raise NotSignedIn("Join by the invitation link first, with cookies allowed.")
 
 
 def join(engine: Engine, arrival: Arrival, now: float, *, simulated: bool = False) -> str:
@@ -68,6 +68,7 @@ def join(engine: Engine, arrival: Arrival, now: float, *, simulated: bool = Fals
         if campaign.simulated != simulated:
             raise Conflict("This campaign holds simulated answers, so people cannot join it.")
         secret, known = _browser(connection, arrival.cookie, campaign)
+        worker_id: int | None
         if arrival.code:
             worker_id = _proven_worker(connection, campaign, platform_id, typed_code(arrival.code))
         else:

@@ -46,7 +46,7 @@ Layout = Sequence[Sequence[Any]]
 # Workers must not be able to predict where the checks fall.
 _random = random.SystemRandom()
 
-_QUESTIONS = select(items.c["id", "premise", "hypothesis", "text", "tokens"])
+_QUESTIONS = select(*items.c["id", "premise", "hypothesis", "text", "tokens"])
 _CHOSEN = items.c.id.in_(bindparam("ids", expanding=True))
 _VACANT = (
     _QUESTIONS.where(items.c.campaign_id == bindparam("campaign"), ITEM_IS_VACANT)

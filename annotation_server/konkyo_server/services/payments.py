@@ -72,7 +72,7 @@ def submission_ids(work: Sequence[Work]) -> list[str]:
 def work_done(connection: Connection, campaign: Campaign, latest: int | None = None) -> list[Work]:
     """The tasks handed in, or the `latest` few, in order, whether or not their answers count."""
     done = (
-        select(workers.c["platform_id", "pseudonym"], tasks.c["submission", "code", "state"])
+        select(*workers.c["platform_id", "pseudonym"], *tasks.c["submission", "code", "state"])
         .add_columns(tasks.c.submitted_at, tasks.c.seconds)
         .join_from(tasks, workers)
         .where(tasks.c.campaign_id == campaign.id, tasks.c.submitted_at.is_not(None))

@@ -12,7 +12,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
-from konkyo_server.db import opened, reading, writing
+from konkyo_server.db import has_database, opened, reading, writing
 from konkyo_server.db.tables import COUNTED_JUDGMENTS, Hold, items, tasks, workers
 from konkyo_server.services.campaigns import (
     Campaign,
@@ -21,7 +21,7 @@ from konkyo_server.services.campaigns import (
     list_campaigns,
     revise_campaign,
 )
-from konkyo_server.services.checks import check_labels, insert_checks, require_checks
+from konkyo_server.services.checks import add_checks, check_labels, require_checks
 from konkyo_server.services.items import count_held, insert_items
 from konkyo_server.services.keys import new_token
 from konkyo_server.services.rules import Rules
@@ -65,7 +65,7 @@ def start_campaign(
     with writing(engine) as connection:
         columns = {"invite": new_token(), "paused": paused, "simulated": simulated}
         campaign = insert_campaign(connection, name, kind, rules, **columns)
-        insert_checks(connection, campaign, checks)
+        add_checks(connection, campaign, checks)
         if not paused:
             advice = (
                 "Give more with --checks FILE, use --paused and write them in the dashboard, "
@@ -83,7 +83,7 @@ def extend_campaign(
     """Add items and checks, and return how many of each were new."""
     with writing(engine) as connection:
         revise_campaign(connection, campaign)
-        new_checks = insert_checks(connection, campaign, checks)
+        new_checks = add_checks(connection, campaign, checks)
         return insert_items(connection, campaign, records), new_checks
 
 
@@ -120,6 +120,8 @@ def change_rules(engine: Engine, name: str, changes: Mapping[str, Any]) -> None:
 
 def campaign_statuses(project: Project, name: str | None = None) -> list[Status]:
     """Where the named campaign stands, or every one."""
+    if name is None and not has_database(project):
+        return []
     with opened(project) as engine, reading(engine) as connection:
         chosen = list_campaigns(connection) if name is None else [find_campaign(connection, name)]
         return [status_of(connection, campaign) for campaign in chosen]

@@ -29,7 +29,7 @@ from konkyo_server.services.workers import block
 RECENT_TASKS = 10
 
 _TASK = select(tasks).filter_by(token=bindparam("token"), worker_id=bindparam("worker"))
-_ITEMS = select(items.c["id", "tokens", "leased", "votes", "token_votes"]).where(
+_ITEMS = select(*items.c["id", "tokens", "leased", "votes", "token_votes"]).where(
     items.c.id.in_(bindparam("ids", expanding=True))
 )
 _JUDGE = insert(judgments)

@@ -58,7 +58,7 @@ def standing(engine: Engine, cookie: str) -> Standing:
         campaign = protocol_of(connection, worker.campaign_id, worker.revision).campaign
         working = connection.execute(OPEN_TASK, {"worker": worker.id}).first()
         status = "working" if working else obstacle(connection, campaign, worker) or "ready"
-        done = select(tasks.c["token", "state", "code", "submission"]).where(
+        done = select(*tasks.c["token", "state", "code", "submission"]).where(
             tasks.c.worker_id == worker.id, tasks.c.submitted_at.is_not(None)
         )
         rows = connection.execute(done.order_by(tasks.c.submitted_at.desc())).all()

@@ -60,8 +60,8 @@ def match_results(
         return _download(Claim, claims)
     doubtful = [claim for claim in claims if claim.verdict != "matched" or claim.uses != 1]
     verdicts = Counter(claim.verdict for claim in claims)
-    page = {"claims": doubtful[:_ROWS_A_PAGE], "verdicts": verdicts}
-    return render(request, "payments.html", campaign=campaign, **page)
+    shown = doubtful[:_ROWS_A_PAGE]
+    return render(request, "payments.html", campaign=campaign, claims=shown, verdicts=verdicts)
 
 
 def _download(kind: type[Work | Claim], rows: Sequence[Work | Claim]) -> Response:
