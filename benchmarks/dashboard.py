@@ -7,14 +7,17 @@ The first size is the baseline for the others. Each item has three judgments.
 
 import argparse
 import csv
+import os
 import random
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import httpx
 import psutil
@@ -99,16 +102,23 @@ def answer(item, chance: random.Random) -> Answer:
     return Answer("non_entailment", (chance.randrange(len(item.tokens)),))
 
 
-def timed(call, repeats: int = 9) -> list[float]:
-    seconds = []
+class Timing(NamedTuple):
+    median: float
+    worst: float
+    cpu: float
+    """Of the server or the command, for one call."""
+
+
+def timed(call, cpu_seconds, repeats: int = 9) -> Timing:
+    seconds, before = [], cpu_seconds()
     for _ in range(repeats):
         start = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - start)
-    return seconds
+    return Timing(median(seconds), max(seconds), (cpu_seconds() - before) / repeats)
 
 
-def measure(project: Project) -> dict[str, list[float]]:
+def measure(project: Project) -> dict[str, Timing]:
     konkyo = [sys.executable, "-m", "konkyo", "-C", str(project.root)]
     with opened(project) as engine:
         link = accounts.make_setup_link(engine, "bench")
@@ -119,7 +129,7 @@ def measure(project: Project) -> dict[str, list[float]]:
             signed_in = {AUTHOR_COOKIE: author.session}
             with httpx.Client(base_url=url, cookies=signed_in, timeout=120) as client:
                 client.headers["X-CSRF-Token"] = author.csrf
-                results = browse(client)
+                results = browse(client, psutil.Process(server.pid))
             print(f"Server memory: {psutil.Process(server.pid).memory_info().rss / 1e6:.0f} MB")
         finally:
             for child in psutil.Process(server.pid).children():
@@ -128,14 +138,22 @@ def measure(project: Project) -> dict[str, list[float]]:
     with tempfile.TemporaryDirectory() as folder:
         export = [*konkyo, "export", folder]
         results["konkyo export"] = timed(
-            lambda: subprocess.run(export, check=True, capture_output=True), 1
+            lambda: subprocess.run(export, check=True, capture_output=True),
+            lambda: sum(os.times()[2:4]),
+            1,
         )
     return results
 
 
-def browse(client: httpx.Client) -> dict[str, list[float]]:
+def browse(client: httpx.Client, server: psutil.Process) -> dict[str, Timing]:
+    def clock(call, repeats: int = 9) -> Timing:
+        return timed(call, lambda: sum(server.cpu_times()[:2]), repeats)
+
     def post(path: str, **body):
         return client.post(f"{CAMPAIGN}/adjudicate/{path}", json=body).raise_for_status().json()
+
+    def visit(path: str) -> None:
+        client.get(path).raise_for_status()
 
     def decide() -> None:
         item = at_hand.pop()
@@ -143,24 +161,23 @@ def browse(client: httpx.Client) -> dict[str, list[float]]:
 
     # The first requests set off the background reports, so these times are taken beside them.
     start = time.perf_counter()
-    results = {"campaign list": timed(lambda: client.get("/dashboard").raise_for_status())}
+    results = {"campaign list": clock(partial(visit, "/dashboard"))}
     for page in PAGES:
-        visit = lambda page=page: client.get(CAMPAIGN + page).raise_for_status()  # noqa: E731
-        results[page[1:] or "overview"] = timed(visit)
+        results[page[1:] or "overview"] = clock(partial(visit, CAMPAIGN + page))
     at_hand = post("next")["items"]
-    results["next items, unordered"] = timed(lambda: post("next"))
-    results["decision"] = timed(decide, 20)
+    results["next items, unordered"] = clock(lambda: post("next"))
+    results["decision"] = clock(decide, 20)
     while not post("next")["ordered"]:
-        time.sleep(1)
+        time.sleep(3)
     print(f"The first order was ready after {time.perf_counter() - start:.0f} s")
-    results["next items"] = timed(lambda: post("next"))
-    results["search"] = timed(lambda: post("next", search="温泉 最高", show="all"))
-    results["search, Latin"] = timed(lambda: post("next", search="wi-fi", show="all"))
-    results["workers, with report"] = timed(lambda: client.get(f"{CAMPAIGN}/workers"))
+    results["next items"] = clock(lambda: post("next"))
+    results["search"] = clock(lambda: post("next", search="温泉 最高", show="all"))
+    results["search, Latin"] = clock(lambda: post("next", search="wi-fi", show="all"))
+    results["workers, with report"] = clock(partial(visit, f"{CAMPAIGN}/workers"))
     batches = []
-    results["accept all"] = timed(lambda: batches.append(post("accept")["batch"]), 1)
-    results["history, after that"] = timed(lambda: client.get(f"{CAMPAIGN}/history"))
-    results["undo it"] = timed(lambda: post("undo", batch=batches[0]), 1)
+    results["accept all"] = clock(lambda: batches.append(post("accept")["batch"]), 1)
+    results["history, after that"] = clock(partial(visit, f"{CAMPAIGN}/history"))
+    results["undo it"] = clock(lambda: post("undo", batch=batches[0]), 1)
     return results
 
 
@@ -169,7 +186,7 @@ def main() -> None:
     parser.add_argument("--items", nargs="+", type=int, default=[1_000, 100_000])
     parser.add_argument("--keep", type=Path, help="Keep the projects here, to use again.")
     arguments = parser.parse_args()
-    baseline: dict[str, list[float]] = {}
+    baseline: dict[str, Timing] = {}
     with tempfile.TemporaryDirectory() as scratch:
         for count in arguments.items:
             project = Project((arguments.keep or Path(scratch)) / str(count))
@@ -177,12 +194,10 @@ def main() -> None:
                 fill(project, count)
             results = measure(project)
             baseline = baseline or results
-            print(f"{count:,} items{'median ms':>22}{'worst ms':>10}{'to baseline':>13}")
-            for name, seconds in results.items():
-                ratio = median(seconds) / median(baseline[name])
-                print(
-                    f"{name:24}{median(seconds) * 1e3:10.0f}{max(seconds) * 1e3:10.0f}{ratio:13.1f}"
-                )
+            print(f"{count:<24,} median ms  worst ms    CPU ms  to baseline")
+            for name, timing in results.items():
+                times = "".join(f"{seconds * 1e3:10.0f}" for seconds in timing)
+                print(f"{name:24}{times}{timing.median / baseline[name].median:13.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -64,6 +64,8 @@ class Splitter:
         if group not in self._memory:
             self.to_remember[group] = split
         twins = {*self._fixed.get(item, ()), *self._fixed.get(reverse, ())}
+        if reverse in self._memory:  # It may have been excluded since it was released.
+            twins.add(self._memory[reverse])
         if split not in _HELD_OUT:
             twins.discard(SPARE)
         elif reverse in self._open:

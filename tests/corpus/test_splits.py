@@ -87,3 +87,9 @@ def test_our_items_follow_imported_splits_and_never_train_on_an_imported_test_pa
     imported = [(("甲", one), "test"), (("甲", other), "train"), (("乙", other), "test")]
     splits = release([("丙", one), ("丙", other), ("乙", other)], {}, imported)
     assert list(splits.values()) == ["test", "train", "spare"]
+
+
+def test_a_released_pair_is_guarded_even_while_it_is_excluded():
+    trained, tested, memory = hypothesis_in("train"), hypothesis_in("test"), {}
+    release([(trained, tested)], memory)
+    assert release([(tested, trained)], memory) == {(tested, trained): "spare"}

@@ -7,6 +7,7 @@ server, and workers' requests never wait for them.
 import json
 import os
 import shutil
+import signal
 import sys
 import zipfile
 from pathlib import Path
@@ -53,6 +54,8 @@ def _zip(folder: Path, manifest: dict[str, Any]) -> str:
 
 
 def main() -> None:
+    # Ctrl+C reaches the server's children too, and should end them without a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     if sys.platform != "win32":
         os.nice(10)
     request = json.load(sys.stdin)

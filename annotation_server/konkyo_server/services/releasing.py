@@ -65,8 +65,7 @@ def export_release(
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """A release is millions of small objects with no cycles, which the collector would keep
-    walking for a sixth of the time."""
+    """Rest the garbage collector, which would spend a sixth of the time on rows with no cycles."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
