@@ -186,15 +186,15 @@ def _describe(source: Labelled, used: Sequence[Record]) -> dict[str, Any]:
 
 
 def soft_label(kind: TaskKind, record: Record) -> list[float]:
-    """A probability for each label: halfway between the label and the workers' votes.
+    """A probability for each label, from the workers' votes unless an author overruled them.
 
-    With more than two labels, votes that agree with the label stand alone: they tell which
-    other label was near.
+    With two labels it lies halfway between the label and the votes. With more, the votes stand
+    alone, since they tell which other label was near.
     """
     hard = [float(label == record.label) for label in kind.labels]
     votes = label_votes(kind, record.votes or {})
-    if not votes.total():
+    if majority(kind, votes) != record.label:
         return hard
-    weight = 1 if len(kind.labels) > 2 and majority(kind, votes) == record.label else 0.5
+    weight = 0.5 if len(kind.labels) == 2 else 1
     shares = (votes[label] / votes.total() for label in kind.labels)
     return [own + weight * (share - own) for own, share in zip(hard, shares, strict=True)]

@@ -1,5 +1,6 @@
 """Whether there is a GPU. An empty CUDA_VISIBLE_DEVICES hides it."""
 
+import os
 import shutil
 from functools import cache
 
@@ -7,7 +8,7 @@ from functools import cache
 @cache
 def has_gpu() -> bool:
     """Whether torch can use an NVIDIA GPU. Where there is no driver, torch is not imported."""
-    if not shutil.which("nvidia-smi"):
+    if os.environ.get("CUDA_VISIBLE_DEVICES") == "" or not shutil.which("nvidia-smi"):
         return False
     import torch
 

@@ -14,7 +14,7 @@ from konkyo_corpus.record_fields import _places as token_spans
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_pipeline.models.linear import blend, feature_rows
-from konkyo_pipeline.models.metrics import Prediction
+from konkyo_pipeline.models.metrics import THRESHOLD, Prediction
 from konkyo_pipeline.models.overlap import pair_features, token_features
 from konkyo_pipeline.models.pieces import Input, Span
 from konkyo_pipeline.models.runtime import Floats, StoredModel
@@ -42,11 +42,6 @@ class Reading:
 
 class Entailment(StoredModel):
     @property
-    def threshold(self) -> float:
-        """The probability from which a pair is labelled entailment."""
-        return float(self.card.calibration["entailment"]["threshold"])
-
-    @property
     def link_threshold(self) -> float:
         """The probability from which at least nine in ten pairs are entailments."""
         return float(self.card.calibration["entailment"]["link_threshold"])
@@ -61,7 +56,7 @@ class Entailment(StoredModel):
         yes, no = ENTAILMENT.labels
         return [
             Prediction(yes, score, ())
-            if score >= self.threshold
+            if score >= THRESHOLD
             else Prediction(no, score, self._rationale(record, readings.get(index)))
             for index, (record, score) in enumerate(zip(records, scores.tolist(), strict=True))
         ]

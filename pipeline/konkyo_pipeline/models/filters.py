@@ -13,7 +13,7 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import FEATURE, POLARITY, TaskKind
 from konkyo_pipeline.models.convolution import convolution_logits
 from konkyo_pipeline.models.linear import blend, ngram_rows
-from konkyo_pipeline.models.metrics import Prediction
+from konkyo_pipeline.models.metrics import THRESHOLD, Prediction
 from konkyo_pipeline.models.runtime import Floats, StoredModel
 
 HEADS = {FEATURE: slice(0, 2), POLARITY: slice(2, 5)}
@@ -38,9 +38,7 @@ class Scores:
 
 
 class Filters(StoredModel):
-    @property
-    def thresholds(self) -> Thresholds:
-        return Thresholds(*(self.card.calibration[kind.name]["threshold"] for kind in HEADS))
+    thresholds = Thresholds(THRESHOLD, THRESHOLD)
 
     def scores(self, texts: Sequence[str]) -> Scores:
         """Judge normalised sentences. A sentence's scores do not depend on the others."""
@@ -52,7 +50,8 @@ class Filters(StoredModel):
         )
         quick = self.quick_logits(texts, pieces)
         found = [self._blend(kind, "quick", quick) for kind in HEADS]
-        confidence = np.min([each.max(axis=1) for each in found], axis=0)
+        # The probability that both answers are right.
+        confidence = np.prod([each.max(axis=1) for each in found], axis=0)
         unsure = np.flatnonzero(confidence <= self.card.settings["trust"])
         logits = [each[unsure] for each in quick]
         logits.append(self.encoder_logits([pieces[index] for index in unsure]))
@@ -64,10 +63,9 @@ class Filters(StoredModel):
         """Label each record. The first label wins if its probability reaches the threshold."""
         scores = self.scores([record.text for record in records])
         rows = scores.polarity if kind is POLARITY else np.c_[scores.feature, 1 - scores.feature]
-        threshold = self.card.calibration[kind.name]["threshold"]
         return [
             Prediction(
-                kind.labels[0 if float(row[0]) >= threshold else 1 + int(row[1:].argmax())],
+                kind.labels[0 if row[0] >= THRESHOLD else 1 + int(row[1:].argmax())],
                 float(row[0]),
                 probabilities=dict(zip(kind.labels, row.tolist(), strict=True)),
             )

@@ -41,7 +41,7 @@ LINK_PRECISION = 0.9
 _LINK_RANGE = (0.85, 0.95)
 
 # The usual weights of the lexical model and the encoder.
-_PAIR_BLEND, _TOKEN_BLEND = (0.55, 0.65), (0.6, 0.7)
+_PAIR_BLEND, _TOKEN_BLEND = (0.55, 0.65), (0.7, 0.45)
 _UNMARKED = -1.0
 
 
@@ -138,13 +138,10 @@ def _token_calibration(
         if (marked := true_rationale(ENTAILMENT, record)) is not None:
             logits.append(np.array(model.token_logits(record, reading)))
             classes += [index not in marked for index in range(len(record.tokens))]
-    return _blends(list(np.hstack(logits)), np.array(classes, np.intp), _TOKEN_BLEND)
+    stacked, unmarked = list(np.hstack(logits)), np.array(classes, np.intp)
+    found = _blends(stacked, unmarked, _TOKEN_BLEND)
+    return found | {"threshold": f1_threshold(unmarked == 0, blend(stacked, found["full"])[:, 0])}
 
 
 def _blends(logits: list[Floats], classes: Any, usual: Sequence[float]) -> dict[str, Any]:
-    full = fit_blend(logits, classes, usual)
-    return {
-        "quick": fit_blend(logits[:1], classes, [1.0]),
-        "full": full,
-        "threshold": f1_threshold(classes == 0, blend(logits, full)[:, 0]),
-    }
+    return {"quick": fit_blend(logits[:1], classes, [1]), "full": fit_blend(logits, classes, usual)}

@@ -14,9 +14,8 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_pipeline.models.convolution import REACH
 from konkyo_pipeline.models.data import Data, soft_label
 from konkyo_pipeline.models.filters import HEADS, OUTPUTS, Filters
-from konkyo_pipeline.models.linear import NGRAM_STRENGTH, blend, fit_blend, fit_linear, ngram_rows
+from konkyo_pipeline.models.linear import NGRAM_STRENGTH, fit_blend, fit_linear, ngram_rows
 from konkyo_pipeline.models.loop import optimise, padded, plan
-from konkyo_pipeline.models.metrics import f1_threshold
 from konkyo_pipeline.models.runtime import Floats
 from konkyo_pipeline.models.settings import Recipe
 from konkyo_pipeline.models.tuning import Tuning, calibrate
@@ -118,9 +117,7 @@ def _calibration(model: Filters, kind: TaskKind, records: Sequence[Record]) -> d
     logits = [*model.quick_logits(texts, pieces), model.encoder_logits(pieces)]
     logits = [each[:, HEADS[kind]] for each in logits]
     classes = np.array([kind.labels.index(record.label) for record in records], np.intp)
-    full = fit_blend(logits, classes, _FULL_BLEND)
     return {
         "quick": fit_blend(logits[:2], classes, _QUICK_BLEND),
-        "full": full,
-        "threshold": f1_threshold(classes == 0, blend(logits, full)[:, 0]),
+        "full": fit_blend(logits, classes, _FULL_BLEND),
     }

@@ -11,6 +11,9 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import majority_rationale
 
+THRESHOLD = 0.5
+"""The probability from which a row gets its task's first label."""
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -84,7 +87,7 @@ def f1_threshold(truth: ArrayLike, scores: Any) -> float:
 
     (Lipton, Elkan and Narayanaswamy 2014.) Trying each threshold would mostly fit noise.
     """
-    return round(max(0.3, f1_scores(truth, scores >= 0.45)["f1"] / 2), 3)
+    return round(max(0.3, f1_scores(truth, scores >= 0.4)["f1"] / 2), 3)
 
 
 def precision_threshold(truth: ArrayLike, scores: Any, precision: float, doubt: float = 0) -> float:

@@ -119,6 +119,7 @@ def _crossed(word: Word, given: _Side) -> Features:
     found |= {f"{word.form} beside {other.form}": 1.0 for other in given.shared}
     for other in given.unmatched:
         found[f"{word.form} for {other.form}"] = 1.0
+        found[" like ".join(sorted([word.form, other.form]))] = 1.0
         found |= {f"root {a} for {b}": 0.5 for a in word.roots[:4] for b in other.roots[:4]}
         found |= {f"group {a} for {b}": 1.0 for a in word.synonyms for b in other.synonyms}
     return found

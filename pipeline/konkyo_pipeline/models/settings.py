@@ -26,7 +26,7 @@ class Recipe:
 
 
 _RECIPES = {
-    ("filters", "fast"): Recipe(layers=8, epochs=3, trust=0.8),
+    ("filters", "fast"): Recipe(layers=8, epochs=3, trust=0.7),
     ("filters", "best"): Recipe(layers=None, epochs=4, trust=1.0),
     ("entailment", "fast"): Recipe(layers=8, epochs=4, trust=0.9),
     ("entailment", "best"): Recipe(layers=None, epochs=6, trust=1.0),
