@@ -84,11 +84,10 @@ def organize_command(
 
 def labels_in_campaigns(project: "Project") -> list["Record"]:
     """The labelled pairs of the project's campaigns, the weightiest last. Makes no database."""
-    from konkyo_server.db.engine import database_url
-    from konkyo_server.db.upgrade import opened
+    from konkyo_server.db import has_database, opened
     from konkyo_server.services.labels import settled_pairs
 
-    if database_url(project).get_backend_name() == "sqlite" and not project.database.exists():
+    if not has_database(project):
         return []
     with opened(project) as engine:
         return list(settled_pairs(engine))

@@ -77,7 +77,8 @@ for (const node of nodes) (nodes[node.parent]?.children ?? roots).push(node);
 let language = navigator.language.startsWith("ja") ? "ja" : "en";
 let say, group, selected;
 let terms = [];
-let opened = new Set(roots.slice(0, 3).filter((node) => node.children.length < 8));
+const openAtFirst = roots.slice(0, 3).filter((node) => node.children.length < 8);
+let opened = new Set(openAtFirst);
 
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -218,6 +219,7 @@ byId("language").onclick = () => {
 };
 byId("search").oninput = (event) => {
   terms = searchable(event.target.value).split(/\s+/).filter(Boolean);
+  opened = new Set(openAtFirst);
   selected = undefined;
   drawTree();
 };
