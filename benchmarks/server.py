@@ -76,7 +76,8 @@ def finish_nine_tenths(engine):
     scattered = f"CAST(CAST({task} AS bigint) * 2654435761 % 4294967296 AS text)"
     statements = (
         """UPDATE items SET finished = true, needed = 0, majority = 'entailment',
-            votes = '{"entailment":3,"non_entailment":0,"unknown":0}', token_votes = '[0,0,0,0,0]'
+            votes = '{"entailment": 3, "non_entailment": 0, "unknown": 0}',
+            token_votes = '[0,0,0,0,0]'
             WHERE id <= (SELECT count(*) * 9 / 10 FROM items)""",
         f"""INSERT INTO workers (campaign_id, pseudonym, joined_at, device, discarded, tasks_given,
             recent, checks_met, last_item)

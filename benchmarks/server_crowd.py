@@ -24,13 +24,15 @@ class Server:
     def __init__(self, project):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.project, self.port = project, probe.getsockname()[1]
+        self.log = project.root / "server.log"
 
     def start(self):
         command = ["-m", "konkyo", "-C", self.project.root, "serve", "--port", str(self.port)]
-        self.process = psutil.Popen(
-            [sys.executable, *command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
-        assert self.process.stdout.readline(), "the server did not start"
+        with self.log.open("a") as log:
+            self.process = psutil.Popen(
+                [sys.executable, *command], stdout=subprocess.PIPE, stderr=log
+            )
+        assert self.process.stdout.readline(), self.log.read_text()
 
     def kill(self):
         self.process.kill()

@@ -50,6 +50,7 @@ async def main(postgres):
             if not newcomer.receipts:
                 break
         verify(server.engine, {task: one for c in clients for task, one in c.receipts.items()})
+        assert "Traceback" not in (log := server.log.read_text()), log
     retries = sum(client.retries for client in clients)
     print(f"{crashes} crashes, {retries:,} retries, {handed_in():,} receipts: all accounted for")
 

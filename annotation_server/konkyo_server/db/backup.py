@@ -11,9 +11,9 @@ from sqlalchemy.exc import DBAPIError
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_server.db.engine import copy_sqlite, has_database, reading, sqlite_url, writing
+from konkyo_server.db.engine import copy_sqlite, reading, sqlite_url, writing
 from konkyo_server.db.tables import metadata, setup_links
-from konkyo_server.db.upgrade import opened, opened_at, schema_revision
+from konkyo_server.db.upgrade import existing, opened, opened_at, schema_revision
 
 _BATCH = 5_000
 
@@ -23,9 +23,7 @@ def back_up(project: Project, path: str | os.PathLike[str]) -> None:
     path = Path(path)
     if path.exists():
         raise KonkyoError(f"{path} exists already. Name a new file for the backup.")
-    if not has_database(project):
-        raise KonkyoError(f"{project.root} has no database to back up. Name the project with -C.")
-    with opened(project) as engine:
+    with existing(project) as engine:
         if engine.name == "sqlite":
             return copy_sqlite(engine, path)
         with (

@@ -10,7 +10,14 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_server.db.engine import connect, copy_sqlite, database_url, reading, writing
+from konkyo_server.db.engine import (
+    connect,
+    copy_sqlite,
+    database_url,
+    has_database,
+    reading,
+    writing,
+)
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +32,16 @@ def open_database(project: Project) -> Engine:
 def opened(project: Project) -> AbstractContextManager[Engine]:
     """`open_database`, closed again after the block."""
     return opened_at(database_url(project))
+
+
+def existing(project: Project) -> AbstractContextManager[Engine]:
+    """`opened`, for work that makes no sense on a new database."""
+    if not has_database(project):
+        raise KonkyoError(
+            f"{project.root} has no campaigns yet. "
+            "Make one with `konkyo campaign create`, or name another project with -C."
+        )
+    return opened(project)
 
 
 @contextmanager

@@ -6,18 +6,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import accumulate
 from statistics import fmean
 from typing import Any
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_fields import Tokenise
+from konkyo_corpus.record_fields import Tokenise, token_spans
 from konkyo_corpus.record_files import RecordFile, read_records
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind, task_kind
 from konkyo_corpus.tokens import project_tokeniser
-from konkyo_server.db import opened, reading
+from konkyo_server.db import existing, opened, reading
 from konkyo_server.services.campaigns import Campaign, find_campaign
 from konkyo_server.services.checks import flaw, with_voted_rationale
 from konkyo_server.services.rules import Rules
@@ -73,7 +72,7 @@ def add_to_campaign(
 ) -> tuple[int, int]:
     """Add items, checks or both, and return how many of each were new."""
     tokenise = cache(project_tokeniser(project))
-    with opened(project) as engine:
+    with existing(project) as engine:
         with reading(engine) as connection:
             campaign = find_campaign(connection, name)
         check_file = read_records(checks, campaign.kind, tokenise) if checks else None
@@ -132,14 +131,10 @@ def _checks(file: RecordFile | None, tokenise: Tokenise, recut: bool) -> list[Re
 
 def _recut(record: Record, tokenise: Tokenise) -> Record:
     """Cut a check anew. A new token is marked if it shares a character with a marked old one."""
-
-    def spans(tokens: Sequence[str]) -> list[range]:
-        ends = list(accumulate(len(token.replace(" ", "")) for token in tokens))
-        return list(map(range, [0, *ends], ends))
-
-    old, tokens = spans(record.tokens), tuple(tokenise(record.hypothesis))
-    marked = {place for index in record.rationale or () for place in old[index]}
-    rationale = tuple(index for index, span in enumerate(spans(tokens)) if marked & set(span))
+    tokens = tuple(tokenise(record.hypothesis))
+    old, new = (token_spans(cut, record.hypothesis) for cut in (record.tokens, tokens))
+    marked = {place for index in record.rationale or () for place in range(*old[index])}
+    rationale = tuple(index for index, span in enumerate(new) if marked.intersection(range(*span)))
     return replace(record, tokens=tokens, rationale=rationale)
 
 

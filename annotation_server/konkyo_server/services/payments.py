@@ -17,7 +17,7 @@ from konkyo_corpus.project import Project
 from konkyo_corpus.spreadsheet import unguard, write_spreadsheet
 from konkyo_corpus.tables import open_table
 from konkyo_corpus.text import normalise
-from konkyo_server.db import opened, reading
+from konkyo_server.db import existing, reading
 from konkyo_server.db.tables import tasks, workers
 from konkyo_server.services.campaigns import Campaign, find_campaign
 from konkyo_server.services.keys import CODE_LENGTH, typed_code
@@ -58,7 +58,7 @@ class Claim:
 
 def campaign_work(project: Project, name: str) -> list[Work]:
     """Every task that was handed in to a campaign, in order."""
-    with opened(project) as engine, reading(engine) as connection:
+    with existing(project) as engine, reading(engine) as connection:
         return work_done(connection, find_campaign(connection, name))
 
 

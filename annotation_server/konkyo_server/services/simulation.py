@@ -50,7 +50,8 @@ def simulate(
         content_of(c.record): Answer(c.record.label or "", c.record.rationale or ()) for c in checks
     }
     wanted = round(share * size * rules.per_item)
-    now = time.time() - 3_600 * (wanted / rules.task_size / _TASKS_AN_HOUR * 1.25 + 1)
+    end, seconds_each = time.time() - 300, 3_600 / _TASKS_AN_HOUR / rules.task_size
+    now = end - wanted * seconds_each
     slips = {}
     for number in range(workers):
         arrival = Arrival(campaign.invite, f"simulated-{number + 1}", device=str(number))
@@ -78,7 +79,7 @@ def simulate(
         spent = sum(reply.seconds or 0 for reply in replies)
         if submit_task(engine, cookie, task.id, replies, now + spent).accepted:
             wanted -= len(replies) - rules.checks_per_task
-        now = min(now + random.expovariate(_TASKS_AN_HOUR / 3_600), time.time() - 600)
+        now = end - (wanted + random.uniform(0, 3 * rules.task_size)) * seconds_each
 
 
 def _guess(kind: TaskKind, question: Question, random: Random) -> Answer:

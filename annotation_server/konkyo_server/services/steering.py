@@ -12,7 +12,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
-from konkyo_server.db import has_database, opened, reading, writing
+from konkyo_server.db import existing, has_database, reading, writing
 from konkyo_server.db.tables import COUNTED_JUDGMENTS, Hold, items, tasks, workers
 from konkyo_server.services.campaigns import (
     Campaign,
@@ -99,7 +99,7 @@ def set_paused(engine: Engine, name: str, paused: bool) -> None:
 
 def pause_campaign(project: Project, name: str, *, paused: bool = True) -> None:
     """Pause a campaign, or with `paused=False` resume it."""
-    with opened(project) as engine:
+    with existing(project) as engine:
         set_paused(engine, name, paused)
 
 
@@ -122,7 +122,7 @@ def campaign_statuses(project: Project, name: str | None = None) -> list[Status]
     """Where the named campaign stands, or every one."""
     if name is None and not has_database(project):
         return []
-    with opened(project) as engine, reading(engine) as connection:
+    with existing(project) as engine, reading(engine) as connection:
         chosen = list_campaigns(connection) if name is None else [find_campaign(connection, name)]
         return [status_of(connection, campaign) for campaign in chosen]
 

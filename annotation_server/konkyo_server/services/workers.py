@@ -21,6 +21,7 @@ from konkyo_server.db.tables import (
     workers,
 )
 from konkyo_server.services.campaigns import Campaign
+from konkyo_server.services.decisions import withdraw_acceptances
 from konkyo_server.services.errors import NotFound
 from konkyo_server.services.joining import current_worker
 from konkyo_server.services.leasing import OPEN_TASK, SAVE_WORKER, expire_tasks, obstacle
@@ -142,6 +143,7 @@ def _discard(connection: Connection, campaign: Campaign, worker_id: int) -> None
     connection.execute(
         SAVE_TALLY, [tally(campaign, row, answers[row.id], afresh=True) for row in rows]
     )
+    withdraw_acceptances(connection, campaign)
 
 
 def shared_identities(connection: Connection, campaign_id: int) -> dict[int, str]:

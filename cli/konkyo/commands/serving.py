@@ -85,10 +85,10 @@ def invite(context: Context, name: Name, public_url: PublicUrl = None) -> None:
 @author.command("list")
 def list_all(context: Context, as_json: AsJson = False) -> None:
     """List the authors."""
-    from konkyo_server.db import opened
+    from konkyo_server.db import existing
     from konkyo_server.services.accounts import author_names
 
-    with opened(current_project(context)) as engine:
+    with existing(current_project(context)) as engine:
         names = author_names(engine)
     if as_json:
         print_json(names)
@@ -103,9 +103,9 @@ def revoke(
     remove: Annotated[bool, Option("--remove", help="Delete the account too.")] = False,
 ) -> None:
     """End all of an author's sessions and links."""
-    from konkyo_server.db import opened
+    from konkyo_server.db import existing
     from konkyo_server.services.accounts import revoke_author
 
-    with opened(current_project(context)) as engine:
+    with existing(current_project(context)) as engine:
         revoke_author(engine, name, remove=remove)
     print(f"Removed {name}." if remove else f"Signed {name} out everywhere.")
