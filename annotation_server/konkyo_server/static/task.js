@@ -134,9 +134,11 @@ function say(selector, text, tone) {
 }
 
 function show(screen) {
+  const arriving = $(screen).hidden;
   for (const other of ["#welcome", "#asking", "#resting"]) $(other).hidden = other !== screen;
   $("#reference").hidden = screen === "#welcome";
   if (screen !== "#asking") round = null;
+  if (arriving) scrollTo(0, 0);
   $(`${screen} h1`).focus();
 }
 

@@ -38,9 +38,7 @@ _ROUTERS = (
 
 def create_app(project: Project, engine: Engine, settings: ServeSettings) -> FastAPI:
     """The task pages, the worker API and the dashboard. The caller owns `engine`."""
-    app = FastAPI(
-        title="konkyo worker API", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None
-    )
+    app = FastAPI(title="konkyo worker API", docs_url=None, redoc_url=None)
     app.state.project, app.state.engine, app.state.settings = project, engine, settings
     app.state.worker_thread = ThreadPoolExecutor(1)
     app.state.background, app.state.claims = Background(project, engine), Claims()
