@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from sqlalchemy import Connection
+
+from konkyo.steps import pairs_in_campaigns
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
@@ -13,7 +16,7 @@ from konkyo_pipeline.filters.results import last_run
 from konkyo_pipeline.models.card import read_card
 from konkyo_pipeline.pairing.rounds import has_pairs, round_files
 from konkyo_server.db import has_database, opened, reading
-from konkyo_server.services.campaigns import known_pairs, list_campaigns
+from konkyo_server.services.campaigns import Campaign, list_campaigns
 from konkyo_server.services.labels import standing
 from konkyo_server.services.steering import status_of
 
@@ -61,14 +64,13 @@ class ProjectStatus:
 
 def project_status(project: Project) -> ProjectStatus:
     """Sum a project up, with the steps that would move it on, the most pressing first."""
-    campaigns, taken = _campaigns(project)
     run, report = last_run(project), project.knowledge / "index.html"
     folders = (project.models / name for name in ("filters", "entailment"))
     status = ProjectStatus(
         funnel=run.funnel if run else None,
         models={folder.name: read_card(folder).encoder for folder in folders if folder.exists()},
-        rounds=list(_rounds(project, taken)),
-        campaigns=campaigns,
+        rounds=list(_rounds(project)),
+        campaigns=_campaigns(project),
         report=str(report) if report.exists() else None,
         next=[],
     )
@@ -77,31 +79,30 @@ def project_status(project: Project) -> ProjectStatus:
     )
 
 
-def _campaigns(project: Project) -> tuple[list[CampaignSummary], set[tuple[str, str]]]:
+def _campaigns(project: Project) -> list[CampaignSummary]:
     if not has_database(project):
-        return [], set()
-    summaries = []
-    with opened(project) as engine:
-        with reading(engine) as connection:
-            for campaign in list_campaigns(connection):
-                crowd, labels = status_of(connection, campaign), standing(connection, campaign)
-                summaries.append(
-                    CampaignSummary(
-                        name=campaign.name,
-                        task=crowd.task,
-                        state=crowd.state,
-                        simulated=campaign.simulated,
-                        items=crowd.items,
-                        finished=crowd.finished,
-                        held=crowd.held,
-                        labelled=sum(labels.labels.values()),
-                        to_adjudicate=labels.waiting,
-                    )
-                )
-        return summaries, known_pairs(engine) if project.pairs.exists() else set()
+        return []
+    with opened(project) as engine, reading(engine) as connection:
+        return [_summary(connection, campaign) for campaign in list_campaigns(connection)]
 
 
-def _rounds(project: Project, taken: set[tuple[str, str]]) -> Iterator[RoundSummary]:
+def _summary(connection: Connection, campaign: Campaign) -> CampaignSummary:
+    crowd, labels = status_of(connection, campaign), standing(connection, campaign)
+    return CampaignSummary(
+        name=campaign.name,
+        task=crowd.task,
+        state=crowd.state,
+        simulated=campaign.simulated,
+        items=crowd.items,
+        finished=crowd.finished,
+        held=crowd.held,
+        labelled=sum(labels.labels.values()),
+        to_adjudicate=labels.waiting,
+    )
+
+
+def _rounds(project: Project) -> Iterator[RoundSummary]:
+    taken = pairs_in_campaigns(project) if project.pairs.exists() else set()
     for name in ("base", "append"):
         if has_pairs(path := round_files(project, name)[0]):
             records = read_records(path, ENTAILMENT).records

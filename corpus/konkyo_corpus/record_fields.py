@@ -19,6 +19,7 @@ Tokenise = Callable[[str], Sequence[str]]
 
 _MOST_VOTES = 1_000_000
 _BRACKETED = re.compile(r"\[([^\[\]]+)\]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SPLIT_NAMES = {split: split for split in SPLITS} | {"validation": "dev", "valid": "dev"}
 
@@ -66,11 +67,13 @@ def make_record(
     label = parse_label(kind, fields["label"]) if "label" in fields else None
     if rationale and label not in (None, kind.rationale_label):
         raise ValueError(f"a row labelled {label} cannot have a rationale. Remove one of them")
+    if extra and _SURROGATE.search(as_text(dict(extra))):
+        raise ValueError("a field holds half a character (a lone surrogate). Remove it")
     rounds = None
     if "vote_rounds" in fields:
         rounds = tuple(_votes(kind, votes) for votes in _list("vote_rounds", fields["vote_rounds"]))
     return Record(
-        id=_id(fields["id"]) if "id" in fields else content_id(*texts.values()),
+        id=_name("id", fields["id"]) if "id" in fields else content_id(*texts.values()),
         premise=texts.get("premise", ""),
         hypothesis=texts.get("hypothesis", ""),
         text=texts.get("text", ""),
@@ -81,7 +84,7 @@ def make_record(
         votes=_votes(kind, fields["votes"]) if "votes" in fields else None,
         token_votes=token_votes,
         vote_rounds=rounds,
-        settled_by=as_text(fields.get("settled_by")).strip() or None,
+        settled_by=_name("settled_by", fields.get("settled_by")) or None,
         extra=extra,
     )
 
@@ -98,10 +101,10 @@ def _sentence(name: str, text: str) -> str:
     return text
 
 
-def _id(value: Any) -> str:
+def _name(field: str, value: Any) -> str:
     text = as_text(value).strip()
     if len(text) > MAX_ID_LENGTH or not text.isprintable():
-        raise ValueError(f"the id {text!a:.40} must be printable and at most {MAX_ID_LENGTH} long")
+        raise ValueError(f"{field} {text!a:.40} must be printable and at most {MAX_ID_LENGTH} long")
     return text
 
 

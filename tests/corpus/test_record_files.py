@@ -129,6 +129,7 @@ def test_fields_that_first_appear_late_are_read_and_extras_keep_their_type(save)
         ({"premise": " "}, "the premise is empty"),
         ({"premise": "あ" * 1_001}, "The limit is 1,000"),
         ({"premise": "壊れた\ud83d"}, "broken character"),
+        ({"note": ["\ud83d"]}, "half a character"),
         ({"id": "a\tb"}, "must be printable"),
         ({"split": "holdout"}, "'holdout' is no split"),
         ({"tokens": ["窓から", "港"]}, "do not spell the hypothesis"),

@@ -1,0 +1,53 @@
+"""The public Python names. `konkyo` itself offers them, loading this module on first use."""
+
+from konkyo.campaigns import stage_items
+from konkyo.status import project_status
+from konkyo.steps import evaluate, organize, pair_append, train_entailment, train_filters
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.project import Project
+from konkyo_corpus.record_files import read_records, write_jsonl
+from konkyo_corpus.records import Record
+from konkyo_corpus.release.folder import read_release
+from konkyo_corpus.text import normalise
+from konkyo_pipeline.filters.explaining import explain
+from konkyo_pipeline.filters.funnel import filter_reviews
+from konkyo_pipeline.filters.results import dropped, kept
+from konkyo_pipeline.models.evaluation import predict
+from konkyo_pipeline.models.load import load_entailment, load_filters
+from konkyo_pipeline.pairing import pair_base
+from konkyo_server.services.creation import add_to_campaign, create_campaign
+from konkyo_server.services.importing import import_files
+from konkyo_server.services.releasing import audit, export_release
+from konkyo_server.services.sheets import decide_from_file, review_queue
+
+__all__ = [
+    "KonkyoError",
+    "Project",
+    "Record",
+    "add_to_campaign",
+    "audit",
+    "create_campaign",
+    "decide_from_file",
+    "dropped",
+    "evaluate",
+    "explain",
+    "export_release",
+    "filter_reviews",
+    "import_files",
+    "kept",
+    "load_entailment",
+    "load_filters",
+    "normalise",
+    "organize",
+    "pair_append",
+    "pair_base",
+    "predict",
+    "project_status",
+    "read_records",
+    "read_release",
+    "review_queue",
+    "stage_items",
+    "train_entailment",
+    "train_filters",
+    "write_jsonl",
+]
