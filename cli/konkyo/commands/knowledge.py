@@ -5,12 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from konkyo.commands.pairing import pairs_in_campaigns
 from konkyo.terminal import AsJson, current_project, print_json, print_table
 
 if TYPE_CHECKING:
-    from konkyo_corpus.project import Project
-    from konkyo_corpus.records import Record
     from konkyo_pipeline.knowledge.organizing import Knowledge
 
 app = typer.Typer()
@@ -61,15 +58,12 @@ def organize_command(
     as_json: AsJson = False,
 ) -> None:
     """Group the reviews' sentences under the statements that they entail."""
-    from konkyo_pipeline.knowledge.organizing import organize
+    from konkyo.steps import organize
     from konkyo_pipeline.knowledge.statements import read_statements
 
-    project = current_project(context)
     knowledge = organize(
-        project,
+        current_project(context),
         [*(statement or ()), *(read_statements(statements, encoding) if statements else ())],
-        labels_in_campaigns(project),
-        pairs_in_campaigns(project),
         top=top,
         longer=longer,
         negative=negative,
@@ -80,17 +74,6 @@ def organize_command(
         print_json(knowledge.as_dict())
     else:
         print_knowledge(knowledge)
-
-
-def labels_in_campaigns(project: "Project") -> list["Record"]:
-    """The labelled pairs of the project's campaigns, the weightiest last. Makes no database."""
-    from konkyo_server.db import has_database, opened
-    from konkyo_server.services.labels import settled_pairs
-
-    if not has_database(project):
-        return []
-    with opened(project) as engine:
-        return list(settled_pairs(engine))
 
 
 def print_knowledge(knowledge: "Knowledge") -> None:
