@@ -6,7 +6,14 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    wait,
+)
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -87,6 +94,8 @@ def open_runner(jobs: int, scheduler: str | None = None) -> Iterator[Runner]:
         from distributed import Client
     except ImportError:
         raise KonkyoError("--scheduler needs Dask: pip install 'konkyo[cluster]'.") from None
+    # It would log a lost scheduler with a traceback, besides raising the error reported below.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -104,15 +113,13 @@ def open_runner(jobs: int, scheduler: str | None = None) -> Iterator[Runner]:
 def _run_on_cluster(
     client: "Client", shards: Iterator[Shard], advance: Callable[[float], None]
 ) -> None:
-    from concurrent.futures import CancelledError
-
     from distributed import KilledWorker
 
     try:
         _feed(client.get_executor(pure=False), sum(client.nthreads().values()), shards, advance)
     except (KilledWorker, CancelledError) as error:
         raise KonkyoError(
-            f"The Dask cluster gave up on a shard ({error or 'the scheduler has gone'}). "
+            f"The Dask cluster gave up on a shard ({str(error) or 'the scheduler has gone'}). "
             "See its logs, then run the same command again to resume."
         ) from None
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.store import Database, claim, fingerprint, number, parquet, save
 from konkyo_pipeline.progress import progress
@@ -75,14 +76,18 @@ def count_sentences(
     with progress("read", sum(file.size for file in files) or None) as advance:
         reader = Reader(files, layout, advance)
         runner.run(_missing_shards(reader, counts.folder), lambda rows: None)
+    if number(database, f"SELECT count(*) FROM {counts.shards}") != reader.count:
+        raise KonkyoError(
+            f"Shards that the workers wrote are missing from {counts.folder}. "
+            "Check that the folder is shared, and run the command again."
+        )
     with progress("count", 3) as advance:
         duplicates = _find_duplicates(counts, database)
         advance(1)
         sentences = _find_shared_hashes(counts, database)
         advance(1)
         distinct = sentences - _count_repeats(counts, database)
-    reviews = number(database, f"SELECT count(*) FROM {counts.shards}") - duplicates
-    totals = Totals(reviews, duplicates, sentences, distinct, reader.notes)
+    totals = Totals(reader.count - duplicates, duplicates, sentences, distinct, reader.notes)
     with atomic_file(counts.folder / "totals.json") as draft:
         draft.write_text(json.dumps(asdict(totals)))
     return counts

@@ -103,7 +103,9 @@ def sentences(
     """Stream a stage's sentences in bounded memory. Those not kept have a `reason`."""
     rows = finished_run(project).rows(stage, verdict)
     with open_database(project) as database:
-        yield from database.sql(f"FROM {rows} {_ORDER}").to_arrow_reader(_ROWS_IN_A_BATCH)
+        # Sorting straight from a join, DuckDB runs out of memory before it starts to spill.
+        database.execute(f"CREATE TABLE chosen AS FROM {rows}")
+        yield from database.sql(f"FROM chosen {_ORDER}").to_arrow_reader(_ROWS_IN_A_BATCH)
 
 
 def group_counts(project: Project, texts: Iterable[str]) -> pa.Table:

@@ -5,6 +5,7 @@ import glob
 import hashlib
 import json
 import logging
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -24,6 +25,11 @@ Database = duckdb.DuckDBPyConnection
 _MEMORY_A_THREAD_MB = 300
 _MOST_THREADS = 4
 _FINGERPRINTS_KEPT = 2
+# By text, as DuckDB's errors carry no number. The last is how it reports no room to spill.
+_NO_SPACE = (
+    *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)),
+    "max_temp_directory_size",
+)
 
 
 def home(project: Project) -> Path:
@@ -95,16 +101,14 @@ def open_database(
                 database.execute("SET enable_external_file_cache = false")
                 yield database
     except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
-        if isinstance(error, OSError):
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if not any(sign in str(error) for sign in _NO_SPACE):
+            if isinstance(error, OSError):
                 raise
-            cause = error.strerror
-        else:
-            cause = str(error).splitlines()[0]
+            raise KonkyoError(f"DuckDB stopped: {str(error).splitlines()[0]}") from None
         raise KonkyoError(
-            f"Cannot write in {scratch or tempfile.gettempdir()} ({cause}). "
-            "If the disk is full, free some space: filtering needs about twice the size of the "
-            "reviews. Nothing is damaged, and the same command resumes."
+            f"The disk is full: no space is left for {scratch or tempfile.gettempdir()}. "
+            "Free some, about twice the size of the reviews. Nothing is damaged, and the same "
+            "command resumes."
         ) from None
     except duckdb.InvalidInputException as error:
         raise KonkyoError(

@@ -84,12 +84,14 @@ class Reader:
     """Called with each number of bytes read."""
     notes: list[Note] = field(default_factory=list)
     """What the user should know of the files read so far."""
+    count: int = 0
+    """The reviews in the batches so far."""
     _index: int = 0
 
     def batches(self) -> Iterator[pa.Table]:
         """Tables of `number`, `id`, `group` and raw `text`, cut at the same rows on every run."""
         rows: list[_Review] = []
-        size = done = 0
+        size = 0
         for index, file in enumerate(self.files):
             self._index, position = index, 0
             with open_table(file.path, self.layout.header_names, self.layout.encoding) as table:
@@ -98,15 +100,20 @@ class Reader:
                     # The constant bounds the rows in a batch of very short reviews.
                     size += len(row[2]) + 20
                     if size > _CHARACTERS_IN_A_BATCH:
-                        yield _batch(rows, done)
-                        rows, size, done = [], 0, done + len(rows)
+                        yield self._batch(rows)
+                        rows, size = [], 0
                         before, position = position, table.bytes_read()
                         self.advance(position - before)
             self.advance(max(0, file.size - position))
         if rows:
-            yield _batch(rows, done)
-        elif not done:
+            yield self._batch(rows)
+        elif not self.count:
             raise KonkyoError("\n".join(spell_notes(self.notes, self.files)))
+
+    def _batch(self, rows: list[_Review]) -> pa.Table:
+        start, self.count = self.count, self.count + len(rows)
+        columns = ([row[place] for row in rows] for place in range(3))
+        return pa.table([np.arange(start, self.count), *columns], schema=_BATCH)
 
     def _japanese_reviews(self, table: Table) -> Iterable[_Review]:
         """All of a file's reviews, or none if it has no Japanese, as a licence in a folder."""
@@ -191,8 +198,3 @@ def _is_japanese(text: str) -> bool:
     """Whether there are kana, or kanji that are all in use in Japan, unlike much of Chinese."""
     kanji = "".join(_KANJI.findall(text))
     return bool(_KANA.search(text) or (kanji and b"?" not in kanji.encode("cp932", "replace")))
-
-
-def _batch(rows: list[_Review], start: int) -> pa.Table:
-    columns = ([row[place] for row in rows] for place in range(3))
-    return pa.table([np.arange(start, start + len(rows)), *columns], schema=_BATCH)

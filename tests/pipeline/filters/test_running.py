@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
-from tests.tiny_models import install_filters
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
@@ -18,6 +17,7 @@ from konkyo_pipeline.filters.funnel import filter_reviews
 from konkyo_pipeline.filters.judges import ClassifierJudge, OpenJudge, PredicateJudge, close_judge
 from konkyo_pipeline.filters.settings import FilterSettings
 from konkyo_pipeline.runner import Shard
+from tests.tiny_models import install_filters
 
 # Filters with small shards, after doing some harm to itself.
 SCRIPT = """
@@ -83,7 +83,7 @@ def test_a_full_disk(project, many_reviews, undisturbed, everything, write, room
     full = harmed(
         project, many_reviews, f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room},) * 2)"
     )
-    assert (full.returncode, "free some space" in full.stderr) == (1, True), full.stderr
+    assert (full.returncode, "disk is full" in full.stderr) == (1, True), full.stderr
     assert everything(project) == before
     filter_reviews(project, [many_reviews], until="predicate", jobs=1)
     assert everything(project) == undisturbed("predicate")
