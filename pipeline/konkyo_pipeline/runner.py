@@ -31,8 +31,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-# With fewer shards than this, starting processes takes longer than it saves.
-_SHARDS_WORTH_A_POOL = 4
 _SECONDS_TO_CONNECT = 10
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
 
@@ -64,14 +62,17 @@ class Runner:
     jobs: int
     cluster: "Client | None" = None
 
-    def run(self, shards: Iterable[Shard], advance: Callable[[float], None]) -> None:
+    def run(
+        self, shards: Iterable[Shard], advance: Callable[[float], None], worth_a_pool: int = 4
+    ) -> None:
         """Write every shard, in any order, calling `advance` with each one's number of rows.
 
         Only a few are drawn from `shards` ahead of the workers, so memory stays bounded.
+        Fewer than `worth_a_pool` are written here, as processes take a second to start.
         """
         shards = iter(shards)
-        first = list(islice(shards, _SHARDS_WORTH_A_POOL))
-        few = len(first) < _SHARDS_WORTH_A_POOL
+        first = list(islice(shards, worth_a_pool))
+        few = len(first) < worth_a_pool
         shards = chain(iter(first), shards)
         del first
         if self.cluster:

@@ -75,7 +75,7 @@ def count_sentences(
         return counts
     with progress("read", sum(file.size for file in files) or None) as advance:
         reader = Reader(files, layout, advance)
-        runner.run(_missing_shards(reader, counts.folder), lambda rows: None)
+        runner.run(_missing_shards(reader, counts.folder), lambda rows: None, worth_a_pool=10)
     if number(database, f"SELECT count(*) FROM {counts.shards}") != reader.count:
         raise KonkyoError(
             f"Shards that the workers wrote are missing from {counts.folder}. "
