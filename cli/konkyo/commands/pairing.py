@@ -8,7 +8,6 @@ import typer
 from konkyo.terminal import AsJson, current_project, print_json, print_table
 
 if TYPE_CHECKING:
-    from konkyo_corpus.project import Project
     from konkyo_pipeline.pairing import Round
 
 app = typer.Typer()
@@ -70,30 +69,17 @@ def append(
     as_json: AsJson = False,
 ) -> None:
     """Write the second round's pairs, by the entailment model's scores."""
-    from konkyo_pipeline.pairing import pair_append, pairs_in
+    from konkyo.steps import pair_append
 
-    project = current_project(context)
     result = pair_append(
-        project,
-        pairs_in_campaigns(project) | pairs_in(avoid or ()),
+        current_project(context),
+        avoid or (),
         append_hypotheses=hypotheses,
         append_per_predicate=per_predicate,
         seed=seed,
         encoder=encoder,
     )
     _report(result, as_json)
-
-
-def pairs_in_campaigns(project: "Project") -> set[tuple[str, str]]:
-    """Every `(premise, hypothesis)` in the project's campaigns. Makes no database."""
-    from konkyo_server.db.engine import database_url
-    from konkyo_server.db.upgrade import opened
-    from konkyo_server.services.campaigns import known_pairs
-
-    if database_url(project).get_backend_name() == "sqlite" and not project.database.exists():
-        return set()
-    with opened(project) as engine:
-        return known_pairs(engine)
 
 
 def _report(result: "Round", as_json: bool) -> None:
