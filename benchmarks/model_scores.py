@@ -25,7 +25,7 @@ from konkyo_pipeline.models.card import digest, read_card
 from konkyo_pipeline.models.load import load_encoder
 from konkyo_pipeline.models.metrics import f1_scores, precision_threshold
 
-RUNS = ("entailment", "unseen", "filters", "starter", "entailment-best", "filters-best")
+RUNS = ("entailment", "unseen", "filters", "starter")
 SHOWN = ("f1", "accuracy", "calibration_error", "rationale_f1")
 ROUNDS = ("base", "append")
 
@@ -103,13 +103,11 @@ def cosine_links(args):
 def run(args, name, seed):
     project = args.work / f"{name}-{seed}"
     options = [f"--seed={seed}", *([f"--encoder={args.encoder}"] if args.encoder else [])]
-    if name.endswith("-best"):
-        options.append("--preset=best")
-    elif args.layers:
+    if args.layers:
         options.append(f"--layers={args.layers}")
     if name == "starter":
         return filters(args, project, None)
-    if name.startswith("filters"):
+    if name == "filters":
         return filters(args, project, options)
     files = unseen_files(args, project, seed) if name == "unseen" else round_files(args)
     return entailment(args, project, options, list(files))
@@ -119,7 +117,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("jrte", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--runs", nargs="+", choices=RUNS, default=RUNS[:4])
+    parser.add_argument("--runs", nargs="+", choices=RUNS, default=RUNS)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--encoder")

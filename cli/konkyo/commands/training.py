@@ -1,7 +1,6 @@
 """train, evaluate, predict and compare."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,12 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from konkyo.terminal import AsJson, current_project, print_json, print_table
-from konkyo_corpus.errors import KonkyoError
 
 if TYPE_CHECKING:
     from konkyo_corpus.project import Project
     from konkyo_pipeline.models.card import Card
-    from konkyo_pipeline.models.data import Source
 
 app = typer.Typer()
 train = typer.Typer(no_args_is_help=True, help="Train a model on labelled files or campaigns.")
@@ -28,9 +25,6 @@ Encoder = Annotated[
     str | None, typer.Option(metavar="NAME", help="A Hugging Face name or a folder to start from.")
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same model.")]
-Preset = Annotated[
-    str | None, typer.Option(metavar="fast|best", help="best is slower to train and to run.")
-]
 Epochs = Annotated[int | None, typer.Option(metavar="N", help="Passes over the training rows.")]
 Layers = Annotated[int | None, typer.Option(metavar="N", help="Keep only the first N layers.")]
 Rate = Annotated[float | None, typer.Option(metavar="R", help="The peak learning rate.")]
@@ -54,18 +48,17 @@ def filters(
     polarity: Annotated[str, typer.Option(metavar="FILE", help="Polarity labels, or a campaign.")],
     encoder: Encoder = None,
     seed: Seed = None,
-    preset: Preset = None,
     epochs: Epochs = None,
     layers: Layers = None,
     rate: Rate = None,
     as_json: AsJson = False,
 ) -> None:
     """Train the feature and polarity classifiers that `filter` uses."""
-    from konkyo_pipeline.models.training import train_filters
+    from konkyo.steps import train_filters
 
     project = current_project(context)
-    sources = (_source(project, feature), _source(project, polarity))
-    _print_card(project, train_filters(project, *sources, **_recipe_options(context)), as_json)
+    card = train_filters(project, feature, polarity, **_recipe_options(context))
+    _print_card(project, card, as_json)
 
 
 @train.command()
@@ -74,18 +67,16 @@ def entailment(
     files: Sources,
     encoder: Encoder = None,
     seed: Seed = None,
-    preset: Preset = None,
     epochs: Epochs = None,
     layers: Layers = None,
     rate: Rate = None,
     as_json: AsJson = False,
 ) -> None:
     """Train the entailment model, which also learns to give rationales."""
-    from konkyo_pipeline.models.training import train_entailment
+    from konkyo.steps import train_entailment
 
     project = current_project(context)
-    sources = [_source(project, name) for name in files]
-    _print_card(project, train_entailment(project, sources, **_recipe_options(context)), as_json)
+    _print_card(project, train_entailment(project, files, **_recipe_options(context)), as_json)
 
 
 @app.command()
@@ -93,10 +84,9 @@ def evaluate(
     context: typer.Context, task: Task, files: Sources, errors: Errors = 0, as_json: AsJson = False
 ) -> None:
     """Score a model on the test rows of labelled files."""
-    from konkyo_pipeline.models import evaluation
+    from konkyo import steps
 
-    project = current_project(context)
-    found = evaluation.evaluate(project, task, [_source(project, name) for name in files])
+    found = steps.evaluate(current_project(context), task, files)
     if as_json:
         fields = asdict(found)
         print_json(fields.pop("overall") | fields)
@@ -111,7 +101,7 @@ def predict(
     context: typer.Context,
     task: Task,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Pairs or sentences; - is stdin.")],
-    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
+    _: Annotated[bool, typer.Option("--json", help="The output is JSON in any case.")] = False,
 ) -> None:
     """Print a JSON line for each row: label, score and, for entailment, rationale."""
     from konkyo_pipeline.models import evaluation
@@ -126,7 +116,6 @@ def compare(
     files: Sources,
     encoder: Encoder = None,
     seed: Seed = None,
-    preset: Preset = None,
     epochs: Epochs = None,
     layers: Layers = None,
     rate: Rate = None,
@@ -134,10 +123,11 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """The paper's table 3: train entailment on each file and on all, and score on each."""
+    from konkyo.steps import source
     from konkyo_pipeline.models import comparison
 
     project = current_project(context)
-    sources = [_source(project, name) for name in files]
+    sources = [source(project, name) for name in files]
     results = comparison.compare(project, sources, **_recipe_options(context))
     if as_json:
         print_json({"models": [{"trained_on": names} | asdict(found) for names, found in results]})
@@ -145,36 +135,17 @@ def compare(
     _print_scores(
         ["Trained on", "Test rows of"],
         [
-            ([names[0] if len(names) == 1 else "all", source["name"]], source)
+            ([names[0] if len(names) == 1 else "all", scores["name"]], scores)
             for names, found in results
-            for source in found.sources
+            for scores in found.sources
         ],
     )
     _print_errors(results[-1][1].errors, errors)
 
 
 def _recipe_options(context: typer.Context) -> dict[str, Any]:
-    names = ("encoder", "seed", "preset", "epochs", "layers", "rate")
+    names = ("encoder", "seed", "epochs", "layers", "rate")
     return {name: context.params[name] for name in names}
-
-
-def _source(project: "Project", name: str) -> "Source":
-    """A file if there is one of that name, else a campaign's labels."""
-    if name == "-" or Path(name).exists():
-        return name
-    from konkyo_pipeline.models.data import Labelled
-    from konkyo_server.db import opened
-    from konkyo_server.services.labels import labelled_records
-
-    if not (project.database.exists() or os.environ.get("KONKYO_DATABASE_URL")):
-        raise KonkyoError(f"{name} is no file, and the project has no campaigns. Check the path.")
-    with opened(project) as engine:
-        try:
-            return Labelled(name, *labelled_records(engine, name))
-        except KonkyoError as error:
-            raise KonkyoError(
-                f"{name} is no file, so it was taken for a campaign. {error}"
-            ) from None
 
 
 def _print_card(project: "Project", card: "Card", as_json: bool) -> None:
@@ -208,26 +179,15 @@ def _print_errors(errors: Sequence[Mapping[str, Any]], limit: int) -> None:
     if not (errors and limit):
         return
     print(f"\n{len(errors[:limit])} of {len(errors)} errors, the most confident first:\n")
-    paired = "premise" in errors[0]
-    print_table(
-        [
-            "Id",
-            "Label",
-            "Model",
-            "Score",
-            *(["Premise", "Hypothesis [rationale]"] if paired else ["Text"]),
-        ],
-        (
-            [e["id"], e["true_label"], e["label"], f"{e['score']:.2f}"]
-            + (
-                [e["premise"], _bracketed(e["tokens"], e["rationale"] or e["true_rationale"])]
-                if paired
-                else [e["text"]]
-            )
-            for e in errors[:limit]
-        ),
-    )
+    sentences = ["Premise", "Hypothesis [rationale]"] if "premise" in errors[0] else ["Text"]
+    print_table(["Id", "Label", "Model", "Score", *sentences], map(_error_cells, errors[:limit]))
 
 
-def _bracketed(tokens: Iterable[str], marked: Sequence[int]) -> str:
-    return "".join(f"[{t}]" if i in marked else t for i, t in enumerate(tokens)).replace("][", "")
+def _error_cells(error: Mapping[str, Any]) -> list[str]:
+    cells = [error["id"], error["true_label"], error["label"], f"{error['score']:.2f}"]
+    if "text" in error:
+        return [*cells, error["text"]]
+    # Of the model and the label, just one says "no" and so has a rationale.
+    marked = error["rationale"] or error["true_rationale"]
+    tokens = (f"[{token}]" if at in marked else token for at, token in enumerate(error["tokens"]))
+    return [*cells, error["premise"], "".join(tokens).replace("][", "")]

@@ -1,6 +1,8 @@
 """Saves and restores a training run, in safetensors, so that a killed one can go on."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -20,9 +22,15 @@ def save_checkpoint(path: Path, optimiser: torch.optim.Optimizer, step: int) -> 
     for index, parameter in enumerate(_parameters(optimiser)):
         tensors[f"{index}.value"] = parameter.detach()
         tensors |= {f"{index}.{k}": v for k, v in optimiser.state.get(parameter, {}).items()}
+    with atomic_file(path) as draft, writing_tensors(path):
+        save_file(tensors, draft)
+
+
+@contextmanager
+def writing_tensors(path: Path) -> Iterator[None]:
+    """Report a failed write, such as on a full disk, as the OSError that it is."""
     try:
-        with atomic_file(path) as draft:
-            save_file(tensors, draft)
+        yield
     except SafetensorError as error:
         raise OSError(None, f"cannot be written ({error})", path) from None
 

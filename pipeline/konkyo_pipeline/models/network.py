@@ -7,6 +7,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from konkyo_pipeline.models.checkpoint import writing_tensors
 from konkyo_pipeline.models.pieces import ADDITIONS_FILE, ENCODER_FOLDER
 from konkyo_pipeline.models.pretrained import open_encoder
 
@@ -40,10 +41,11 @@ class Network(nn.Module):
 
     def save(self, folder: Path, tokenizer: Any) -> None:
         """Write an `encoder` folder that plain transformers opens, and the rest beside it."""
-        self.encoder.save_pretrained(folder / ENCODER_FOLDER)
-        tokenizer.save_pretrained(folder / ENCODER_FOLDER)
         own = {k: v for k, v in self.state_dict().items() if not k.startswith("encoder.")}
-        save_file(own, folder / ADDITIONS_FILE)
+        with writing_tensors(folder):
+            tokenizer.save_pretrained(folder / ENCODER_FOLDER)
+            self.encoder.save_pretrained(folder / ENCODER_FOLDER)
+            save_file(own, folder / ADDITIONS_FILE)
 
 
 def load_network(folder: Path) -> Network:

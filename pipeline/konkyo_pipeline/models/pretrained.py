@@ -1,6 +1,8 @@
 """Opens a pre-trained encoder and its tokeniser, without what Japanese text never uses."""
 
 import json
+import logging
+import math
 import re
 import unicodedata
 from pathlib import Path
@@ -8,10 +10,12 @@ from typing import Any
 
 import torch
 import transformers
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.models.hub import fetch
+
+logger = logging.getLogger(__name__)
 
 _MULTILINGUAL_VOCABULARY = 100_000
 _LATIN_PIECES = 8_000
@@ -37,7 +41,7 @@ def open_pretrained(located: str, layers: int | None = None, trim: bool = True) 
             config.num_hidden_layers = layers
             if getattr(config, "layer_types", None):
                 config.layer_types = config.layer_types[:layers]
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        tokenizer = _open_tokenizer(folder)
         encoder = open_encoder(folder, config=config)
     except Exception as error:  # transformers raises many kinds for a folder that it cannot use.
         raise KonkyoError(
@@ -70,6 +74,23 @@ def open_encoder(folder: Path, **options: Any) -> Any:
         attn_implementation="eager",
         **options,
     )
+
+
+def _open_tokenizer(folder: Path) -> Any:
+    settings = transformers.models.auto.tokenization_auto.get_tokenizer_config(folder)
+    if settings.get("tokenizer_class") != "BertJapaneseTokenizer":
+        return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    # It runs MeCab from Python. Its vocabulary is MeCab's words, commonest first, so a unigram
+    # model with Zipf's frequencies finds much the same words without it.
+    logger.info("This encoder's word splitter is approximated from its vocabulary.")
+    words = (folder / "vocab.txt").read_text(encoding="utf-8").removesuffix("\n").split("\n")
+    scored = [(word, -math.log(10 * rank)) for rank, word in enumerate(words, 1)]
+    special = {f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep")}
+    tokenizer = Tokenizer(models.Unigram(scored, words.index("[UNK]")))
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    frame = ((name, words.index(name)) for name in ("[SEP]", "[CLS]"))
+    tokenizer.post_processor = processors.BertProcessing(*frame)
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special)
 
 
 def _trim(encoder: Any, state: dict[str, Any]) -> None:

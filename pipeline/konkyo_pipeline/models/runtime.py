@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,9 +89,11 @@ class StoredModel:
 
     @cached_property
     def _pass(self) -> Pass:
-        return self._load(
-            lambda: _gpu_pass(self.folder) if has_gpu() else _cpu_pass(self.folder, self._threads)
-        )
+        if not has_gpu():
+            return self._load(lambda: _cpu_pass(self.folder, self._threads))
+        from konkyo_pipeline.models.network import load_network
+
+        return _gpu_pass(self._load(lambda: load_network(self.folder)).cuda())
 
     def _load(self, read: Callable[[], T]) -> T:
         try:
@@ -123,12 +125,8 @@ def _cpu_pass(folder: Path, threads: int | None) -> Pass:
     return lambda ids, segments: session.run(None, {"ids": ids, "segments": segments})[0]
 
 
-def _gpu_pass(folder: Path) -> Pass:
+def _gpu_pass(network: Any) -> Pass:
     import torch
-
-    from konkyo_pipeline.models.network import load_network
-
-    network = load_network(folder).cuda()
 
     @torch.inference_mode()
     def run(ids: Ints, segments: Ints) -> Floats:

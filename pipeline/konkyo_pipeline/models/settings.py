@@ -1,7 +1,7 @@
 """The `[train]` section of konkyo.toml, and the recipes that it adjusts."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -26,32 +26,28 @@ class Recipe:
 
 
 _RECIPES = {
-    ("filters", "fast"): Recipe(layers=8, epochs=3, trust=0.7),
-    ("filters", "best"): Recipe(layers=None, epochs=4, trust=1.0),
-    ("entailment", "fast"): Recipe(layers=8, epochs=4, trust=0.9),
-    ("entailment", "best"): Recipe(layers=None, epochs=6, trust=1.0),
+    "filters": Recipe(layers=8, epochs=3, trust=0.7),
+    "entailment": Recipe(layers=8, epochs=4, trust=0.9),
 }
 
 
 class TrainSettings(Settings):
     section: ClassVar[str] = "train"
 
-    preset: Literal["fast", "best"] = "fast"
     encoder: Annotated[str, Field(min_length=1)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
     layers: Annotated[int, Field(ge=1)] | None = None
     epochs: Annotated[int, Field(ge=1, le=1_000)] | None = None
     rate: Annotated[float, Field(gt=0, le=0.1)] | None = None
     batch_size: Annotated[int, Field(ge=1, le=4_096)] | None = None
-    trust: Annotated[float, Field(ge=0.5, le=1)] | None = None
+    trust: Annotated[float, Field(ge=0, le=1)] | None = None
     warm_start: bool | None = None
 
 
 def read_recipe(project: Project, model: str, **options: object) -> Recipe:
-    """The preset for `filters` or `entailment`, with the project's settings and `options`."""
+    """The recipe for `filters` or `entailment`, with the project's settings and `options`."""
     chosen = project.settings(TrainSettings, **options).model_dump(exclude_none=True)
-    recipe = _RECIPES[model, chosen.pop("preset")]
     if chosen.get("encoder", DEFAULT_ENCODER) != DEFAULT_ENCODER:
         # How many layers can go is known only for the default encoder.
         chosen = {"layers": None} | chosen | {"encoder": locate(project, chosen["encoder"])}
-    return replace(recipe, **chosen)
+    return replace(_RECIPES[model], **chosen)

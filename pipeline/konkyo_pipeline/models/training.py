@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from filelock import FileLock
+
 from konkyo_corpus.atomic import atomic_folder
 from konkyo_corpus.project import Project, user_cache
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
@@ -43,9 +45,12 @@ def train(project: Project, target: Path, data: Data, recipe: Recipe) -> Card:
     """Make a model, which replaces `target` only when it is complete."""
     fetch(recipe.encoder)  # A wrong name fails before torch has taken seconds to load.
     run = project.work / "training" / run_key(data, recipe)
-    with atomic_folder(target) as draft:
-        card = _fit(project, draft, data, recipe, run)
-    shutil.rmtree(run, ignore_errors=True)
+    run.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(run.with_suffix(".lock")):
+        card = _fit(project, run / "model", data, recipe, run / "checkpoint.safetensors")
+        with atomic_folder(target) as draft:
+            shutil.copytree(run / "model", draft, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        shutil.rmtree(run)
     return card
 
 
@@ -57,16 +62,14 @@ def train_starter(model: str, folder: Path) -> None:
     replace(train(scratch, folder, data, recipe), starter=True).write(folder)
 
 
-def _fit(project: Project, folder: Path, data: Data, recipe: Recipe, run: Path) -> Card:
+def _fit(project: Project, folder: Path, data: Data, recipe: Recipe, checkpoint: Path) -> Card:
     from konkyo_pipeline.models.fit_entailment import fit_entailment
     from konkyo_pipeline.models.fit_filters import fit_filters
     from konkyo_pipeline.models.warm_start import warm_rows
 
     warm = warm_rows(data) if recipe.warm_start else {}
     paired = ENTAILMENT in data.tasks
-    (fit_entailment if paired else fit_filters)(
-        folder, data, warm, recipe, run / "checkpoint.safetensors"
-    )
+    (fit_entailment if paired else fit_filters)(folder, data, warm, recipe, checkpoint)
     model = Entailment(folder) if paired else Filters(folder)
     scores = {
         kind.name: {
