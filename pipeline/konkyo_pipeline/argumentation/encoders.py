@@ -83,7 +83,7 @@ class Transformer(nn.Module):
                 output_hidden_states=True,
             ).hidden_states
             upper = layers[(len(layers) + 1) // 2 :]
-            for index, states in zip(batch, sum(upper) / len(upper), strict=True):
+            for index, states in zip(batch, torch.stack(upper).mean(0), strict=True):
                 results[index] = states[windows[index].kept]
         return [results[index] for index in range(len(windows))]
 
@@ -95,7 +95,7 @@ def _pool(states: Tensor, pieces: Sequence[Span], words: Sequence[Span]) -> Tens
     ]
     piece_of, word_of = torch.tensor(pairs, dtype=torch.long, device=states.device).view(-1, 2).T
     sums = states.new_zeros(len(words), states.shape[1]).index_add(0, word_of, states[piece_of])
-    return sums / word_of.bincount(minlength=len(words)).clamp(min=1)[:, None]
+    return torch.div(sums, word_of.bincount(minlength=len(words)).clamp(min=1)[:, None])
 
 
 class Glove:

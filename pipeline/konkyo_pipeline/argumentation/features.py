@@ -21,6 +21,7 @@ from konkyo_pipeline.progress import progress
 
 _UNITS_IN_A_SHARD = 128
 _RECIPE = 1
+"""How words become vectors. Saved models depend on it, so a new recipe must keep this one."""
 
 
 def unit_digest(unit: Unit) -> str:
@@ -82,7 +83,7 @@ class Features:
 
 
 def _read_shards(folder: Path, keys: set[str]) -> dict[str, Tensor]:
-    found = {}
+    found: dict[str, Tensor] = {}
     for path in sorted(folder.glob("*.safetensors")):
         try:
             with safe_open(path, "pt") as shard:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +17,7 @@ _BATCH = 16
 _FEWEST_STEPS_IN_A_ROUND = 15
 _FIRST_ROUND_JUDGED = 3
 """Until then the average still holds much of the random start."""
-_PATIENCE = 4
+_PATIENCE = 3
 _WEIGHT_DECAY = 0.1
 _ENCODER_RATE = 2e-5
 
@@ -45,13 +45,17 @@ def fit(
     model.to(device_name())
     named = dict(model.named_parameters())
     encoder = [named.pop(name) for name in list(named) if name.startswith("encoder.")]
-    groups = [{"params": list(named.values())}, {"params": encoder, "lr": _ENCODER_RATE}]
+    groups: list[dict[str, Any]] = [
+        {"params": list(named.values())},
+        {"params": encoder, "lr": _ENCODER_RATE},
+    ]
     optimiser = torch.optim.AdamW(
         groups, settings.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True
     )
     epoch = -(-len(lengths) // _BATCH)
     steps = max(epoch, min(_FEWEST_STEPS_IN_A_ROUND, epoch * settings.epochs))
-    average, blend = deepcopy(model).eval(), get_ema_multi_avg_fn(1 - 1 / steps)
+    # Moving the copy lays its LSTM weights out as cuDNN wants them.
+    average, blend = deepcopy(model).to(device_name()).eval(), get_ema_multi_avg_fn(1 - 1 / steps)
     averaged, current = list(average.parameters()), list(model.parameters())
     batches = _batches(lengths)
     rounds = epoch * settings.epochs // steps

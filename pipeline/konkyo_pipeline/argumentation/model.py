@@ -42,6 +42,10 @@ class Parser:
 
     def parse(self, units: Sequence[Unit]) -> Iterator[Unit]:
         """Find each paragraph's components and their tree."""
+        if only := self.ensemble.settings.only:
+            raise KonkyoError(
+                f"This model learned only {only}. To parse, train one without --only."
+            )
         self.check_language(units)
         stances = self.ensemble.schema.stance_types
         for start in range(0, len(units), _UNITS_AT_ONCE):

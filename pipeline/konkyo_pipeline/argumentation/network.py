@@ -138,7 +138,9 @@ _REPRESENTATIONS = {"bow": BagOfWords, "adu": OneSpan, "ac-ce-adu": TwoSpans}
 
 
 def _embedding(count: int, width: int) -> nn.Embedding:
-    return nn.Embedding.from_pretrained(torch.randn(count, width) * 0.2, freeze=False)
+    embedding = nn.Embedding(count, width)
+    nn.init.normal_(embedding.weight, std=0.2)
+    return embedding
 
 
 class Network(nn.Module):

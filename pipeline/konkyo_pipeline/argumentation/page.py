@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import regex
@@ -72,7 +73,9 @@ def _rows(unit: Unit) -> list[_Row]:
         # Closing punctuation stays with its component, and the last row takes all that is left.
         rest = unit.text[end : limits[index]]
         after = (
-            rest if index == len(spans) - 1 else regex.split(r"[\w\p{Ps}\p{Pi}]|\s\S", rest, 1)[0]
+            rest
+            if index == len(spans) - 1
+            else regex.split(r"[\w\p{Ps}\p{Pi}]|\s\S", rest, maxsplit=1)[0]
         )
         texts = (unit.text[done:lead], unit.text[lead:start], unit.text[start:end], after)
         rows.append(_Row(*texts, unit.components[index]))
@@ -87,10 +90,11 @@ def _arcs(unit: Unit) -> list[_Arc]:
         if (head := component.head) is not None:
             bundles.setdefault((head, source < head, component.link), [head]).append(source)
     arcs: list[_Arc] = []
-    used = [0] * len(unit.components)
+    used: list[set[int]] = [set() for _ in unit.components]
     for (head, _, link), ends in sorted(bundles.items(), key=lambda b: max(b[1]) - min(b[1])):
-        gaps = slice(min(ends), max(ends))
-        lane = max(used[gaps]) + 1
-        used[gaps] = [lane] * len(used[gaps])
+        passed = used[min(ends) : max(ends) + 1]
+        lane = next(n for n in count(1) if not any(n in lanes for lanes in passed))
+        for lanes in passed:
+            lanes.add(lane)
         arcs += [_Arc(source, head, link, lane) for source in ends[1:]]
     return arcs

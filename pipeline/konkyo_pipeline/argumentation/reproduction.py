@@ -70,7 +70,7 @@ def reproduce_tables(
     """
     if not (essays or microtexts) or bool(microtexts) != bool(folds):
         raise KonkyoError("Give --essays, or --microtexts with --folds, or all three.")
-    corpora = []
+    corpora: list[tuple[Sequence[_Row], list[Split], int]] = []
     if essays:
         corpora.append((_ESSAY_ROWS, read_splits(essays), _ESSAY_SEEDS))
     if microtexts:

@@ -34,7 +34,7 @@ from konkyo_pipeline.progress import progress
 logger = logging.getLogger(__name__)
 
 # On little data, networks differ more from each other and cost less.
-_FEW_UNITS, _MEMBERS_ON_FEW_UNITS = 500, 8
+_FEW_UNITS, _MEMBERS_ON_FEW_UNITS = 500, 6
 
 
 def train_parser(
@@ -67,6 +67,7 @@ def train_parser(
                 members.append(trainer.network(member))
                 advance(1)
             tagger = trainer.tagger()
+            advance(1)
         ensemble = Ensemble(settings, trainer.schema, members)
         held = annotated(split.dev)
         scores = asdict(score(held, ensemble.predict(held, trainer.vectors(held)))) if held else {}

@@ -1,9 +1,10 @@
 """Reads annotated arguments from a file or a folder, telling the formats apart by content."""
 
+import logging
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import SPLITS
@@ -13,6 +14,9 @@ from konkyo_pipeline.argumentation.formats import brat, conll, microtext
 from konkyo_pipeline.argumentation.segmentation import check_lengths
 from konkyo_pipeline.argumentation.units import Unit
 
+logger = logging.getLogger(__name__)
+
+_LONG_FOR_A_PARAGRAPH = 250
 _SPLIT_TABLE = "train-test-split.csv"
 _HEAD_BYTES = 1 << 14
 _DECLARED = re.compile(r"<\?xml[^>]*encoding=['\"]((?:iso-8859|windows)-\d+|latin-?1)['\"]", re.I)
@@ -35,6 +39,8 @@ def read_units(path: Path, encoding: str | None = None) -> list[Unit]:
             "five-column CoNLL or microtext XML, as a file or a folder."
         )
     check_lengths(path, units)
+    if median(len(unit.words) for unit in units) > _LONG_FOR_A_PARAGRAPH:
+        logger.info("%s seems to hold whole essays. Published scores are by paragraph.", path)
     return units
 
 
@@ -78,15 +84,11 @@ def _read_file(path: Path, encoding: str | None) -> list[Unit]:
         return microtext.read_microtext(
             path, read_text(path, encoding or (declared and declared[1]))
         )
-    if _mostly(conll.ROW, lines):
+    if 2 * sum(bool(conll.ROW.match(line)) for line in lines) >= len(lines) > 0:
         return conll.read_conll(path, read_text(path, encoding))
-    if path.suffix == ".ann" or (path.suffix != ".txt" and _mostly(brat.ROW, lines)):
+    if path.suffix == ".ann":
         text = path.with_suffix(".txt")
         if not text.exists():
             raise KonkyoError(f"{path} is brat, but its text, {text.name}, is not beside it.")
         return brat.read_brat(path, read_text(path, encoding), read_text(text, encoding))
     return []
-
-
-def _mostly(row: re.Pattern[str], lines: Sequence[str]) -> bool:
-    return 2 * sum(bool(row.match(line)) for line in lines) >= len(lines) > 0

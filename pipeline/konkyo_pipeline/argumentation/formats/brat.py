@@ -16,7 +16,6 @@ from konkyo_pipeline.argumentation.formats.annotations import (
 from konkyo_pipeline.argumentation.segmentation import find_paragraphs, split_document
 from konkyo_pipeline.argumentation.units import BODY, SUPPORT, TITLE, Span, Unit
 
-ROW = re.compile(r"[TRAMEN#]\d+\t\w|\*\t\w")
 _SPAN = re.compile(r"(T\S*)\t(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\t(.*))?")
 _RELATION = re.compile(r"R\S*\t(\S+) Arg1:(\S+) Arg2:(\S+)\s*")
 _STANCE = re.compile(r"[AM]\S*\tStance (\S+) (\S+)\s*")
