@@ -2,20 +2,22 @@ import shutil
 import sqlite3
 import threading
 from contextlib import closing
+from functools import partial
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from fastapi.testclient import TestClient
-from sqlalchemy import delete, text, update
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy import delete, insert, select, text, update
+from sqlalchemy.exc import IntegrityError, OperationalError
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_server.db import open_database, opened, reading, upgrade, writing
 from konkyo_server.db.backup import back_up, restore
 from konkyo_server.db.engine import connect, sqlite_url
-from konkyo_server.db.tables import judgments, metadata
+from konkyo_server.db.group_commit import GroupCommit
+from konkyo_server.db.tables import judgments, metadata, splits
 from konkyo_server.web.app import create_app
 from konkyo_server.web.settings import ServeSettings
 from tests.server.conftest import sqlite_only
@@ -32,6 +34,40 @@ def test_judgments_are_append_only(app, engine):
     for change in (delete(judgments), update(judgments).values(label="unknown")):
         with pytest.raises(IntegrityError, match="append-only"), writing(engine) as connection:
             connection.execute(change)
+
+
+def test_in_a_shared_commit_a_failing_write_leaves_no_trace_and_harms_no_other(engine):
+    def write(key, connection):
+        for name in (key, "second" if key == "clashing" else f"{key} too"):
+            connection.execute(insert(splits), {"key": name, "split": "train"})
+        return key
+
+    writes = GroupCommit(engine)
+    with writing(engine):  # Hold them up, so that they gather.
+        keys = ("first", "second", "clashing", "last")
+        futures = {key: writes.submit(partial(write, key)) for key in keys}
+    assert isinstance(futures.pop("clashing").exception(), IntegrityError)
+    assert [future.result() for future in futures.values()] == list(futures)
+    with reading(engine) as connection:
+        stored = set(connection.scalars(select(splits.c.key)))
+    assert stored == {name for key in futures for name in (key, f"{key} too")}
+
+
+def test_no_write_is_acknowledged_if_the_transaction_is_lost(engine):
+    def lose(connection):
+        raise OperationalError("", None, OSError("the disk is full"))
+
+    def write(key, connection):
+        connection.execute(insert(splits), {"key": key, "split": "train"})
+
+    writes = GroupCommit(engine)
+    with writing(engine):
+        futures = {key: writes.submit(partial(write, key)) for key in "abc"}
+        lost = writes.submit(lose)
+    assert isinstance(lost.exception(), OperationalError)
+    acknowledged = {key for key, future in futures.items() if not future.exception()}
+    with reading(engine) as connection:
+        assert set(connection.scalars(select(splits.c.key))) == acknowledged
 
 
 def test_a_newer_database_is_refused(project, engine):

@@ -18,7 +18,7 @@ from sqlalchemy import select
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_corpus.votes import majority
-from konkyo_server.db import reading
+from konkyo_server.db import reading, writing
 from konkyo_server.db.tables import COUNTED_JUDGMENTS, items, judgments, tasks
 from konkyo_server.services import leasing, steering, workers
 from konkyo_server.services.joining import Arrival, join
@@ -43,8 +43,12 @@ class Crowd(RuleBasedStateMachine):
         self.campaign = make_campaign(self.engine, self.size, f"c{next(names)}", **rules)
         self.cookies = [self.join() for _ in range(5)]
 
+    def call(self, service, *arguments):
+        with writing(self.engine) as connection:
+            return service(connection, *arguments, self.now)
+
     def join(self):
-        return join(self.engine, Arrival(self.campaign.invite), self.now)
+        return self.call(join, Arrival(self.campaign.invite))
 
     @rule(who=someone)
     def take(self, who):
@@ -52,7 +56,7 @@ class Crowd(RuleBasedStateMachine):
 
     def next_task(self, who):
         cookie = self.cookies[who]
-        task = leasing.next_task(self.engine, cookie, self.now)
+        task = self.call(leasing.next_task, cookie)
         if task and task.id not in self.given:
             self.given[task.id] = cookie, task
             shown = {(cookie, one["premise"]) for one in task.questions if not is_check(one)}
@@ -73,7 +77,7 @@ class Crowd(RuleBasedStateMachine):
             Reply(one["id"], Answer(**careful(one)) if is_check(one) and passes else Answer(label))
             for one in task.questions
         ]
-        receipt = submit_task(self.engine, cookie, task.id, replies, self.now)
+        receipt = self.call(submit_task, cookie, task.id, replies)
         if task.id not in self.receipts and receipt.accepted:
             assert passes
             asked = (one["premise"] for one in task.questions if not is_check(one))

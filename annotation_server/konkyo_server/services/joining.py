@@ -5,11 +5,11 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, bindparam, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.records import MAX_ID_LENGTH
 from konkyo_corpus.text import normalise
-from konkyo_server.db import writing
 from konkyo_server.db.tables import campaigns, tasks, worker_sessions, workers
 from konkyo_server.services.campaigns import Campaign
 from konkyo_server.services.errors import Conflict, NotFound, NotSignedIn
@@ -54,38 +54,37 @@ def current_worker(connection: Connection, cookie: str) -> Row[Any]:
     raise NotSignedIn("Join by the invitation link first, with cookies allowed.")
 
 
-def join(engine: Engine, arrival: Arrival, now: float, *, simulated: bool = False) -> str:
+def join(connection: Connection, arrival: Arrival, now: float, *, simulated: bool = False) -> str:
     """Find or make the worker, and return their cookie: the worker's id and the browser's secret.
 
-    A browser keeps its secret across campaigns and ids, so it is known again in each.
+    A browser keeps its secret across campaigns and ids, so it is known again in each. Needs a
+    write transaction.
     """
-    platform_id, submission = (
-        _platform_value(arrival.platform_id),
-        _platform_value(arrival.submission),
-    )
-    with writing(engine) as connection:
-        campaign = invited_campaign(connection, arrival.invite)
-        if campaign.simulated != simulated:
-            raise Conflict("This campaign holds simulated answers, so people cannot join it.")
-        secret, known = _browser(connection, arrival.cookie, campaign)
-        worker_id: int | None
-        if arrival.code:
-            worker_id = _proven_worker(connection, campaign, platform_id, typed_code(arrival.code))
-        else:
-            worker_id = _known_worker(connection, campaign, platform_id, known)
-        if not worker_id:
-            worker_id = _new_worker(connection, campaign, platform_id, arrival.device, now)
-        session = {"browser": digest(secret), "worker_id": worker_id}
-        if all(worker.id != worker_id for worker in known):
-            connection.execute(insert(worker_sessions), session | {"submission": submission})
-        elif submission:
-            mine = update(worker_sessions).filter_by(**session)
-            connection.execute(mine.values(submission=submission))
+    platform_id, submission = map(_platform_value, (arrival.platform_id, arrival.submission))
+    campaign = invited_campaign(connection, arrival.invite)
+    if campaign.simulated != simulated:
+        raise Conflict("This campaign holds simulated answers, so people cannot join it.")
+    secret, known = _browser(connection, arrival.cookie, campaign)
+    worker_id: int | None
+    if arrival.code:
+        worker_id = _proven_worker(connection, campaign, platform_id, typed_code(arrival.code))
+    else:
+        worker_id = _known_worker(connection, campaign, platform_id, known)
+    if not worker_id:
+        worker_id = _new_worker(connection, campaign, platform_id, arrival.device, now)
+    session = {"browser": digest(secret), "worker_id": worker_id}
+    if all(worker.id != worker_id for worker in known):
+        connection.execute(insert(worker_sessions), session | {"submission": submission})
+    elif submission:
+        mine = update(worker_sessions).filter_by(**session)
+        connection.execute(mine.values(submission=submission))
     return f"{worker_id}.{secret}"
 
 
 def _platform_value(value: str | None) -> str | None:
     value = normalise(value or "")
+    if len(value) > MAX_ID_LENGTH:
+        raise KonkyoError(f"An ID may have at most {MAX_ID_LENGTH} characters.")
     if value.startswith("{{") and value.endswith("}}") and "_" in value:
         raise KonkyoError("The platform did not fill in your ID. Open the link from the platform.")
     return value or None

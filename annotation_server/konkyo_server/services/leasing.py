@@ -11,7 +11,6 @@ from typing import Any
 
 from sqlalchemy import (
     Connection,
-    Engine,
     Row,
     bindparam,
     delete,
@@ -24,7 +23,6 @@ from sqlalchemy import (
 
 from konkyo_corpus.grading import choose_checks
 from konkyo_corpus.records import Record
-from konkyo_server.db import writing
 from konkyo_server.db.tables import (
     ITEM_IS_VACANT,
     TASK_IS_OPEN,
@@ -93,22 +91,21 @@ def item_ids(layout: Layout) -> list[int]:
     return [row_id for source, row_id in layout if source == "item"]
 
 
-def next_task(engine: Engine, cookie: str, now: float) -> Task | None:
-    """The worker's open task, else a new one, else None."""
-    with writing(engine) as connection:
-        worker = current_worker(connection, cookie)
-        protocol = protocol_of(connection, worker.campaign_id, worker.revision)
-        campaign = protocol.campaign
-        if task := connection.execute(OPEN_TASK, {"worker": worker.id}).first():
-            if task.expires_at < now:
-                renewal = {"task": task.id, "expires_at": now + 60 * campaign.rules.lease_minutes}
-                connection.execute(SAVE_TASK, renewal)
-            rows = connection.execute(_QUESTIONS.where(_CHOSEN), {"ids": item_ids(task.layout)})
-            return _shown(protocol, task.token, task.layout, {row.id: row for row in rows})
-        if obstacle(connection, campaign, worker):
-            return None
-        drawn = _draw(connection, campaign, worker, now)
-        return _issue(connection, protocol, worker, drawn, now) if drawn else None
+def next_task(connection: Connection, cookie: str, now: float) -> Task | None:
+    """The worker's open task, else a new one, else None. Needs a write transaction."""
+    worker = current_worker(connection, cookie)
+    protocol = protocol_of(connection, worker.campaign_id, worker.revision)
+    campaign = protocol.campaign
+    if task := connection.execute(OPEN_TASK, {"worker": worker.id}).first():
+        if task.expires_at < now:
+            renewal = {"task": task.id, "expires_at": now + 60 * campaign.rules.lease_minutes}
+            connection.execute(SAVE_TASK, renewal)
+        rows = connection.execute(_QUESTIONS.where(_CHOSEN), {"ids": item_ids(task.layout)})
+        return _shown(protocol, task.token, task.layout, {row.id: row for row in rows})
+    if obstacle(connection, campaign, worker):
+        return None
+    drawn = _draw(connection, campaign, worker, now)
+    return _issue(connection, protocol, worker, drawn, now) if drawn else None
 
 
 def obstacle(connection: Connection, campaign: Campaign, worker: Row[Any]) -> str | None:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from random import Random
 from typing import Any
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.tasks import TaskKind
-from konkyo_server.db import reading
-from konkyo_server.services.campaigns import find_campaign
+from konkyo_server.db import writing
+from konkyo_server.services.campaigns import Campaign, find_campaign
 from konkyo_server.services.items import content_of
 from konkyo_server.services.joining import Arrival, join
 from konkyo_server.services.leasing import next_task
@@ -39,13 +39,23 @@ def simulate(
     Workers give `truth`'s answer but for slips; by default it goes by the characters that the
     two sentences share. The first worker only guesses, and so gets blocked.
     """
-    with reading(engine) as connection:
-        campaign = find_campaign(connection, name)
-        size = status_of(connection, campaign).items
-        checks = protocol_of(connection, campaign.id, campaign.revision).checks.values()
+    with writing(engine) as connection:
+        _fill(connection, find_campaign(connection, name), truth, workers, share, Random(seed))
+
+
+def _fill(
+    connection: Connection,
+    campaign: Campaign,
+    truth: Callable[[Question], Answer] | None,
+    workers: int,
+    share: float,
+    random: Random,
+) -> None:
     if not (campaign.simulated and campaign.invite):
-        raise KonkyoError(f"{name} is a real campaign. Simulated answers would spoil it.")
-    kind, rules, random = campaign.kind, campaign.rules, Random(seed)
+        raise KonkyoError(f"{campaign.name} is a real campaign. Simulated answers would spoil it.")
+    size = status_of(connection, campaign).items
+    checks = protocol_of(connection, campaign.id, campaign.revision).checks.values()
+    kind, rules = campaign.kind, campaign.rules
     key = {
         content_of(c.record): Answer(c.record.label or "", c.record.rationale or ()) for c in checks
     }
@@ -55,7 +65,7 @@ def simulate(
     slips = {}
     for number in range(workers):
         arrival = Arrival(campaign.invite, f"simulated-{number + 1}", device=str(number))
-        cookie = join(engine, arrival, now, simulated=True)
+        cookie = join(connection, arrival, now, simulated=True)
         slips[cookie] = random.uniform(0.04, 0.2) if number else 1.0
 
     def answer(question: Question, slip: float) -> Answer:
@@ -68,7 +78,7 @@ def simulate(
 
     while slips and wanted > 0:
         cookie = random.choice(list(slips))
-        if not (task := next_task(engine, cookie, now)):
+        if not (task := next_task(connection, cookie, now)):
             del slips[cookie]
             continue
         pace = 1 if slips[cookie] == 1 else 9
@@ -77,7 +87,7 @@ def simulate(
             for question in task.questions
         ]
         spent = sum(reply.seconds or 0 for reply in replies)
-        if submit_task(engine, cookie, task.id, replies, now + spent).accepted:
+        if submit_task(connection, cookie, task.id, replies, now + spent).accepted:
             wanted -= len(replies) - rules.checks_per_task
         now = end - (wanted + random.uniform(0, 3 * rules.task_size)) * seconds_each
 

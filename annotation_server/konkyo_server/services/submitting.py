@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, bindparam, insert, select
+from sqlalchemy import Connection, Row, bindparam, insert, select
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.tasks import TaskKind
-from konkyo_server.db import writing
 from konkyo_server.db.tables import TaskState, check_answers, items, judgments, tasks
 from konkyo_server.services.errors import NotFound
 from konkyo_server.services.joining import current_worker
@@ -57,44 +56,43 @@ class Receipt:
 
 
 def submit_task(
-    engine: Engine, cookie: str, token: str, replies: Sequence[Reply], now: float
+    connection: Connection, cookie: str, token: str, replies: Sequence[Reply], now: float
 ) -> Receipt:
-    """Grade a task once. The receipt is returned after the commit, and again for every repeat."""
-    with writing(engine) as connection:
-        worker = current_worker(connection, cookie)
-        task = connection.execute(_TASK, {"token": token, "worker": worker.id}).first()
-        if not task:
-            raise NotFound("You have no such task.")
-        if task.submitted_at is not None:
-            return Receipt.of(task.state, task.code)
-        protocol = protocol_of(connection, worker.campaign_id, worker.revision)
-        rules = protocol.campaign.rules
-        rows = {row.id: row for row in connection.execute(_ITEMS, {"ids": item_ids(task.layout)})}
-        answers, passed = _record(connection, protocol, task, rows, replies)
+    """Grade a task once, in a write transaction. A repeat gets the first receipt."""
+    worker = current_worker(connection, cookie)
+    task = connection.execute(_TASK, {"token": token, "worker": worker.id}).first()
+    if not task:
+        raise NotFound("You have no such task.")
+    if task.submitted_at is not None:
+        return Receipt.of(task.state, task.code)
+    protocol = protocol_of(connection, worker.campaign_id, worker.revision)
+    rules = protocol.campaign.rules
+    rows = {row.id: row for row in connection.execute(_ITEMS, {"ids": item_ids(task.layout)})}
+    answers, passed = _record(connection, protocol, task, rows, replies)
 
-        state = TaskState.LATE if passed else TaskState.REJECTED
-        if task.state == TaskState.OPEN and passed:
-            state = TaskState.ACCEPTED
-            tallies = [
-                tally(protocol.campaign, row, [answers[item]]) | {"leased": row.leased - 1}
-                for item, row in rows.items()
-            ]
-            connection.execute(SAVE_TALLY, tallies)
-        elif task.state == TaskState.OPEN:
-            release_items(connection, list(rows))
+    state = TaskState.LATE if passed else TaskState.REJECTED
+    if task.state == TaskState.OPEN and passed:
+        state = TaskState.ACCEPTED
+        tallies = [
+            tally(protocol.campaign, row, [answers[item]]) | {"leased": row.leased - 1}
+            for item, row in rows.items()
+        ]
+        connection.execute(SAVE_TALLY, tallies)
+    elif task.state == TaskState.OPEN:
+        release_items(connection, list(rows))
 
-        code = new_code() if passed or rules.code_when_rejected else None
-        outcome = {
-            "task": task.id,
-            "state": state,
-            "code": code,
-            "submission": worker.submission,
-            "submitted_at": now,
-            "seconds": now - task.issued_at,
-        }
-        connection.execute(SAVE_TASK, outcome)
-        _note_result(connection, rules, worker, passed)
-        return Receipt.of(state, code)
+    code = new_code() if passed or rules.code_when_rejected else None
+    outcome = {
+        "task": task.id,
+        "state": state,
+        "code": code,
+        "submission": worker.submission,
+        "submitted_at": now,
+        "seconds": now - task.issued_at,
+    }
+    connection.execute(SAVE_TASK, outcome)
+    _note_result(connection, rules, worker, passed)
+    return Receipt.of(state, code)
 
 
 def _record(

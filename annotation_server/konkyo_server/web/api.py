@@ -12,6 +12,7 @@ from sqlalchemy import Engine, text
 
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.records import MAX_ID_LENGTH, MAX_SENTENCE_LENGTH
+from konkyo_server.db.group_commit import GroupCommit
 from konkyo_server.services.joining import Arrival, join
 from konkyo_server.services.leasing import Task, next_task
 from konkyo_server.services.submitting import Receipt, Reply, submit_task
@@ -51,15 +52,10 @@ router = APIRouter(responses={"4XX": {"model": Fault}, 503: {"model": Fault}})
 
 
 async def _in_turn(request: Request, service: Callable[..., T], *arguments: Any) -> T:
-    """Run a write on the one thread that workers share.
-
-    Writers take turns anyway. Queueing here keeps a crowd from filling the thread pool, where it
-    would fight over the GIL and shut the dashboard out.
-    """
-    state = request.app.state
-    return await asyncio.get_running_loop().run_in_executor(
-        state.worker_thread, lambda: service(state.engine, *arguments, time.time())
-    )
+    """Queue a write. Waiting takes no thread, so a crowd cannot shut the dashboard out."""
+    writes: GroupCommit = request.app.state.writes
+    done = writes.submit(lambda connection: service(connection, *arguments, time.time()))
+    return await asyncio.wrap_future(done)
 
 
 def _cookie(request: Request) -> str:

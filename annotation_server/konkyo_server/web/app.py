@@ -1,12 +1,11 @@
 """Puts the web application together."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy import Engine
 
 from konkyo_corpus.project import Project
+from konkyo_server.db.group_commit import GroupCommit
 from konkyo_server.services.background import Background
 from konkyo_server.services.browsing import Claims
 from konkyo_server.web import (
@@ -40,7 +39,7 @@ def create_app(project: Project, engine: Engine, settings: ServeSettings) -> Fas
     """The task pages, the worker API and the dashboard. The caller owns `engine`."""
     app = FastAPI(title="konkyo worker API", docs_url=None, redoc_url=None)
     app.state.project, app.state.engine, app.state.settings = project, engine, settings
-    app.state.worker_thread = ThreadPoolExecutor(1)
+    app.state.writes = GroupCommit(engine)
     app.state.background, app.state.claims = Background(project, engine), Claims()
     app.state.joins = RateLimit(settings.joins_per_minute, seconds=60)
     app.state.logins_by_address = RateLimit(10, seconds=600)

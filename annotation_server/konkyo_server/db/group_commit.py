@@ -1,0 +1,61 @@
+"""Lets waiting writes share one commit, so that a slow disk does not cap their rate."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import OperationalError
+
+from konkyo_server.db.engine import writing
+
+T = TypeVar("T")
+_Write = tuple[Callable[[Connection], Any], Future[Any]]
+_LARGEST_GROUP = 32
+
+
+class GroupCommit:
+    """Runs writes in order on one thread. One that raises is undone, and the others go on."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._waiting: deque[_Write] = deque()
+        self._thread = ThreadPoolExecutor(1)
+
+    def submit(self, write: Callable[[Connection], T]) -> Future[T]:
+        """The future is resolved only after the commit."""
+        future: Future[T] = Future()
+        self._waiting.append((write, future))
+        self._thread.submit(self._commit_waiting)
+        return future
+
+    def _commit_waiting(self) -> None:
+        taken = (self._waiting.popleft() for _ in range(min(len(self._waiting), _LARGEST_GROUP)))
+        group = [
+            (write, future) for write, future in taken if future.set_running_or_notify_cancel()
+        ]
+        if not group:
+            return
+        try:
+            with writing(self._engine) as connection:
+                replies = [_attempt(connection, write, future) for write, future in group]
+        except Exception as error:
+            replies = [partial(future.set_exception, error) for _, future in group]
+        for reply in replies:
+            reply()
+
+
+def _attempt(
+    connection: Connection, write: Callable[[Connection], T], future: Future[T]
+) -> Callable[[], None]:
+    # Plain SQL, since `begin_nested` compiles new statements each time. The commit releases it.
+    connection.exec_driver_sql("SAVEPOINT attempt")
+    try:
+        return partial(future.set_result, write(connection))
+    except OperationalError:
+        raise  # The transaction itself is lost.
+    except Exception as error:
+        connection.exec_driver_sql("ROLLBACK TO SAVEPOINT attempt")
+        return partial(future.set_exception, error)
