@@ -1,8 +1,9 @@
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import event, select, update
 
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import POLARITY
@@ -62,6 +63,23 @@ def test_overlap_is_exact_with_two_servers_racing(project, app, engine):
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(Worker.finish, workers))
     assert overlap(engine) == {3: 47}
+
+
+def test_drawing_items_reads_only_the_index_of_vacant_ones(app, engine):
+    make_campaign(engine, 3_000, "other")
+    worker, plans = Worker(app, make_campaign(engine, 3)), []
+    with writing(engine) as connection:
+        connection.exec_driver_sql("ANALYZE items")
+
+    @event.listens_for(engine, "before_cursor_execute")
+    def explain(connection, cursor, statement, parameters, *_):
+        if "needed > leased" in statement:
+            prefix = "EXPLAIN QUERY PLAN" if engine.name == "sqlite" else "EXPLAIN"
+            plans.append(str(cursor.execute(f"{prefix} {statement}", parameters).fetchall()))
+
+    assert len(worker.take()["questions"]) == 5
+    assert len(plans) == 2
+    assert all(re.search(r"ix_items_vacant.*\bid ?>", plan) for plan in plans), plans
 
 
 def test_a_task_is_graded_once(app, engine):

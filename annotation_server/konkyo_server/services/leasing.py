@@ -17,6 +17,7 @@ from sqlalchemy import (
     exists,
     func,
     insert,
+    literal_column,
     select,
     update,
 )
@@ -46,12 +47,14 @@ _random = random.SystemRandom()
 
 _QUESTIONS = select(*items.c["id", "premise", "hypothesis", "text", "tokens"])
 _CHOSEN = items.c.id.in_(bindparam("ids", expanding=True))
+# No campaign has the id 0. It is there so that only the index of vacant items gives this order:
+# with a plain `=`, PostgreSQL may walk the primary key through every finished item instead.
+_OF_CAMPAIGN = items.c.campaign_id.in_([bindparam("campaign"), literal_column("0")])
 _VACANT = (
-    _QUESTIONS.where(items.c.campaign_id == bindparam("campaign"), ITEM_IS_VACANT)
-    .order_by(items.c.id)
+    _QUESTIONS.where(_OF_CAMPAIGN, ITEM_IS_VACANT, items.c.id > bindparam("after"))
+    .order_by(items.c.campaign_id, items.c.id)
     .limit(bindparam("count"))
 )
-_AHEAD = _VACANT.where(items.c.id > bindparam("last"))
 _UNSEEN = _VACANT.where(
     ~exists().where(
         assignments.c.worker_id == bindparam("worker"), assignments.c.item_id == items.c.id
@@ -141,14 +144,14 @@ def _draw(
     size = campaign.rules.task_size
     pool = {"campaign": campaign.id, "count": size}
     # Past the last item that the worker had, all is new to them, so nothing is scanned in vain.
-    drawn = connection.execute(_AHEAD, pool | {"last": worker.last_item}).all()
+    drawn = connection.execute(_VACANT, pool | {"after": worker.last_item}).all()
     if len(drawn) == size:
         return drawn
     # A slow worker keeps their task until someone else has nothing better to do.
     expire_tasks(
         connection, connection.execute(_LAPSED, {"campaign": campaign.id, "now": now}).all()
     )
-    return connection.execute(_UNSEEN, pool | {"worker": worker.id}).all()
+    return connection.execute(_UNSEEN, pool | {"after": 0, "worker": worker.id}).all()
 
 
 def _issue(
