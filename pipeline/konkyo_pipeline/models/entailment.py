@@ -10,7 +10,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from konkyo_corpus.record_fields import _places as token_spans
+from konkyo_corpus.record_fields import token_spans
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_pipeline.models.linear import blend, feature_rows

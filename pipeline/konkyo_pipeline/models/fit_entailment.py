@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from konkyo_corpus.record_fields import _places as token_spans
+from konkyo_corpus.record_fields import token_spans
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT, TaskKind
 from konkyo_pipeline.models.data import Data, soft_label

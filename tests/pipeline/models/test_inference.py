@@ -1,0 +1,157 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.records import Record
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
+from konkyo_pipeline.models.convolution import convolution_logits
+from konkyo_pipeline.models.fit_filters import Convolution
+from konkyo_pipeline.models.load import load_encoder, load_entailment, load_filters
+from konkyo_pipeline.models.loop import padded
+from konkyo_pipeline.models.network import load_network
+from konkyo_pipeline.models.pieces import Input
+from tests.tiny_models import WINDOW, bundled, install_filters, tiny_encoder
+
+TEXTS = [record.text for record in bundled(FEATURE, 15).records]
+PAIRS = bundled(ENTAILMENT, 15).records
+
+
+def always_asking_the_encoder(model):
+    model.card.settings["trust"] = 1
+    return model
+
+
+def test_the_filters_tell_praise_of_the_lodging_from_the_rest(trained):
+    scores = load_filters(trained).scores(
+        ["客室が広くて快適でした。", "浴室が汚くて残念でした。", "出張で来ました。"]
+    )
+    assert (scores.feature > 0.5).tolist() == [True, True, False]
+    labels = [POLARITY.labels[index] for index in scores.polarity.argmax(axis=1)]
+    assert labels == ["positive", "negative", "neutral"]
+
+
+def test_a_sentences_scores_depend_on_neither_its_batch_nor_threads(trained):
+    together = always_asking_the_encoder(load_filters(trained, threads=2)).scores(TEXTS)
+    model = always_asking_the_encoder(load_filters(trained, threads=1))
+    alone = [model.scores([text]) for text in TEXTS]
+    assert np.array_equal(together.feature, np.concatenate([each.feature for each in alone]))
+    assert np.array_equal(together.polarity, np.concatenate([each.polarity for each in alone]))
+
+
+def test_a_pairs_prediction_does_not_depend_on_its_batch(trained):
+    model = load_entailment(trained)
+    predictions = model.predict(PAIRS)
+    assert predictions == [model.predict([record])[0] for record in PAIRS]
+    assert model.scores([r.sentences for r in PAIRS]).tolist() == [p.score for p in predictions]
+
+
+def test_only_unsure_sentences_reach_the_encoder(trained, monkeypatch):
+    model, asked = load_filters(trained), []
+    real = model.encoder_logits
+    monkeypatch.setattr(model, "encoder_logits", lambda ids: asked.extend(ids) or real(ids))
+    model.scores(TEXTS)
+    assert 0 < len(asked) < len(TEXTS) / 2
+
+
+def test_onnx_int8_agrees_with_torch(trained):
+    model = load_entailment(trained)
+    item = Input(list(range(2, 30)), hypothesis=9)
+    exact = load_network(model.folder)(torch.tensor([item.ids]), torch.tensor([item.segments]))
+    assert np.allclose(model.outputs([item])[0], exact[0].detach(), atol=0.1)
+
+
+def test_the_numpy_convolution_agrees_with_torch(trained):
+    weights = load_filters(trained).weights
+    network = Convolution(torch.tensor(weights["table"])).eval()
+    network.load_state_dict({name: torch.tensor(weights[name]) for name in network.state_dict()})
+    sentences = [[9], [5, 6, 7, 8], [20, 21]]
+    exact = network(padded(sentences, -1)).detach()
+    assert np.allclose(convolution_logits(weights, sentences), exact, atol=1e-4)
+
+
+def test_the_rationale_is_the_word_that_the_premise_lacks(trained):
+    tokens = ("部屋から", "花火が", "見えました")
+    wrong = Record("a", "部屋から海が見えました。", "部屋から花火が見えました。", tokens=tokens)
+    no, yes = load_entailment(trained).predict([wrong, replace(wrong, premise=wrong.hypothesis)])
+    assert (no.label, no.rationale) == ("non_entailment", (1,))
+    assert (yes.label, yes.rationale) == ("entailment", ())
+
+
+@settings(max_examples=30)
+@given(st.text(max_size=200), st.text(max_size=200))
+def test_any_text_gets_a_probability(trained, first, second):
+    scores = load_filters(trained).scores([first, second])
+    assert np.allclose(scores.polarity.sum(axis=1), 1)
+    assert 0 <= load_entailment(trained).scores([(first, second)])[0] <= 1
+
+
+def test_no_rows_give_no_scores(trained):
+    assert load_filters(trained).scores([]).polarity.shape == (0, 3)
+    assert load_entailment(trained).scores([]).shape == (0,)
+
+
+def test_text_beyond_the_window_is_read_to_its_end_and_reported(trained, caplog):
+    filters, entailment = load_filters(trained), load_entailment(trained)
+    start = "あ" * 3 * WINDOW
+    one, other = filters.encoder_logits([filters.splitter.ids(start + end) for end in "良悪"])
+    assert not np.array_equal(one, other)
+    (reading,) = entailment.read([(start, start + "良")])
+    assert len(reading.unsupported) == len(start) + 1
+    assert "longer than the model's window of 64 pieces" in caplog.text
+
+
+def test_token_vectors_cover_each_piece_of_each_text(project):
+    encoder = load_encoder(project, str(tiny_encoder()))
+    texts = ["庭が広い", "", "湯" * 3 * WINDOW, "駅が近い"]
+    found = [[] for _ in texts]
+    for rows, ids, vectors in encoder.token_vectors(texts):
+        assert vectors.shape == (*ids.shape, encoder.width)
+        for row, pieces in zip(rows, ids.tolist(), strict=True):
+            found[row] += pieces
+    assert found == encoder.token_ids(texts)
+
+
+def test_inference_loads_neither_torch_nor_transformers(trained):
+    script = f"""
+import sys
+from konkyo_corpus.project import Project
+from konkyo_pipeline.models.load import load_entailment, load_filters
+project = Project({str(trained.root)!r})
+load_filters(project).encoder_logits([[5]])
+load_entailment(project).read([("a", "b")])
+print(sorted({{"torch", "transformers", "sklearn"}} & set(sys.modules)))
+"""
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}
+    assert subprocess.check_output([sys.executable, "-c", script], env=hidden).strip() == b"[]"
+
+
+def test_with_no_entailment_model_the_error_says_how_to_get_one(project):
+    with pytest.raises(KonkyoError, match="konkyo train entailment"):
+        load_entailment(project)
+
+
+@pytest.mark.parametrize("name", ["model.json", "network.onnx", "quick.safetensors"])
+def test_a_damaged_model_is_named(project, name):
+    install_filters(project)
+    (project.models / "filters" / name).write_text("{")
+    with pytest.raises(KonkyoError, match="filters is damaged"):
+        always_asking_the_encoder(load_filters(project)).scores(["庭が広い"])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [({"format": 99}, "Upgrade konkyo"), ({"fingerprint": "new"}, "anew")]
+)
+def test_a_newer_model_is_never_mixed_with_the_one_opened(project, change, message):
+    install_filters(project)
+    model, path = load_filters(project), project.models / "filters" / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
+    with pytest.raises(KonkyoError, match=message):
+        model.scores(["庭が広い"])
