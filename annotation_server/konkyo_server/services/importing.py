@@ -137,7 +137,13 @@ def _import(
     licence = licence or (JRTE_LICENCE if is_from_jrte(file.records) else None)
     simulated = _is_simulated(file.records[0])
     campaign = insert_campaign(
-        connection, wanted, file.kind, Rules(), licence=licence, simulated=simulated, **source
+        connection,
+        wanted,
+        file.kind,
+        Rules.model_construct(),
+        licence=licence,
+        simulated=simulated,
+        **source,
     )
     _insert_records(connection, campaign, file.records)
     return Imported(campaign.name, file.kind.name, len(file.records), licence, new=True)
