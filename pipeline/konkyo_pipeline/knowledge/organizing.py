@@ -15,7 +15,7 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.text import normalise
 from konkyo_corpus.tokens import project_tokeniser
 from konkyo_pipeline.filters.results import group_counts, group_sizes
-from konkyo_pipeline.knowledge import tables, tree
+from konkyo_pipeline.knowledge import tables
 from konkyo_pipeline.knowledge.groups import group_statements
 from konkyo_pipeline.knowledge.judge import Judge, Pair, bare
 from konkyo_pipeline.knowledge.pool import Pool, project_pool
@@ -24,7 +24,9 @@ from konkyo_pipeline.knowledge.retrieval import Retriever
 from konkyo_pipeline.knowledge.search import Node, Search
 from konkyo_pipeline.knowledge.settings import DEFAULT_TOP, MAX_STATEMENTS, OrganizeSettings
 from konkyo_pipeline.knowledge.statements import pick_statements
-from konkyo_pipeline.models.load import Entailment, load_entailment
+from konkyo_pipeline.knowledge.tree import Hierarchy
+from konkyo_pipeline.knowledge.vetoes import Vetoed
+from konkyo_pipeline.models.load import Entailment, load_entailment, load_filters
 from konkyo_pipeline.pairing.scores import cached_scores
 from konkyo_pipeline.pairing.screens import project_screens
 from konkyo_pipeline.pairing.vectors import sentence_vectors
@@ -93,7 +95,8 @@ def organize(
                 advance(len(scores))
                 yield from scores.tolist()
 
-        counts = grow_tree(own, picked, pool, retriever, Judge(score, threshold, labels), settings)
+        judge = Judge(Vetoed(score, pool, load_filters(project)), threshold, labels)
+        counts = grow_tree(own, picked, pool, retriever, judge, settings)
 
     nodes = list(counts)
     links = tables.link_table(nodes, pool)
@@ -141,14 +144,13 @@ def grow_tree(
     settings: OrganizeSettings,
 ) -> dict[Node, int]:
     """Merge the statements, find their supporters and nest them. Gives their counts, in order."""
-    statements = _distinct([*own, *picked])
-    entailments = tree.entailments(statements, retriever, judge)
-    nodes = tree.merge(statements, entailments, judge)
+    hierarchy = Hierarchy(_distinct([*own, *picked]), retriever, judge)
+    nodes = hierarchy.merge(own)
     search = Search(pool, retriever, judge)
     search.find_supporters(nodes, settings.min_hit_rate)
     # A picked statement supports itself, so it takes two to be more than one guest's remark.
     nodes = [node for node in nodes if node.text in own or search.count(node) > 1]
-    tree.nest({node: search.count(node) for node in nodes}, entailments, judge)
+    hierarchy.nest({node: search.count(node) for node in nodes})
     search.hand_up(nodes)
     return {node: search.count(node) for node in sorted(nodes, key=search.count, reverse=True)}
 

@@ -26,10 +26,14 @@ class Pool:
     counts: Ints
     wordings: list[Wording]
     candidates: int
+    leaning: int
+    """1 if the candidates are praise, -1 if they are complaints."""
 
 
-def make_pool(texts: Sequence[str], counts: Sequence[int], candidates: int) -> Pool:
-    return Pool(list(texts), np.array(counts, np.int64), list(wordings(texts)), candidates)
+def make_pool(
+    texts: Sequence[str], counts: Sequence[int], candidates: int, leaning: int = 1
+) -> Pool:
+    return Pool(list(texts), np.array(counts, np.int64), list(wordings(texts)), candidates, leaning)
 
 
 def project_pool(project: Project, settings: OrganizeSettings) -> Pool:
@@ -48,7 +52,8 @@ def project_pool(project: Project, settings: OrganizeSettings) -> Pool:
             f"There are {len(table):,} sentences to organise, and the limit is {MAX_SENTENCES:,}. "
             "Run `konkyo filter` with a higher --min-frequency."
         )
-    return make_pool(table["text"].to_pylist(), table["count"].to_pylist(), len(tables[0]))
+    texts, counts = table.to_pydict().values()
+    return make_pool(texts, counts, len(tables[0]), -1 if settings.negative else 1)
 
 
 def _complaints(project: Project) -> pa.Table:

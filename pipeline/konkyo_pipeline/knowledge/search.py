@@ -10,6 +10,7 @@ from konkyo_pipeline.knowledge.retrieval import Query, Retriever
 
 _SMALLEST_ROUND = 16
 _GROWTH = 0.25
+_RULED_OUT = Verdict(holds=False, score=0.0)
 
 
 @dataclass(eq=False)
@@ -18,6 +19,8 @@ class Node:
 
     wordings: list[str]
     """Sentences that entail each other. The first stands for all."""
+    required: frozenset[str] = frozenset()
+    """Words that a supporter must have, unless people say otherwise."""
     verdicts: dict[int, Verdict] = field(default_factory=dict)
     parent: "Node | None" = None
 
@@ -80,10 +83,18 @@ class Search:
     def _try(self, wanted: Mapping[Node, Iterable[int]]) -> None:
         new = {node: sorted(set(rows) - node.verdicts.keys()) for node, rows in wanted.items()}
         texts = self._pool.texts
-        verdicts = iter(self._judge([(texts[row], node.text) for node in new for row in new[node]]))
+        asked = [
+            (node, row)
+            for node, rows in new.items()
+            for row in rows
+            if node.required <= self._pool.wordings[row].words
+        ]
+        given = self._judge([(texts[row], node.text) for node, row in asked])
+        verdicts = dict(zip(asked, given, strict=True))
         for node, rows in new.items():
             labels = self._labels(node)
-            for row, verdict in zip(rows, verdicts, strict=False):
+            for row in rows:
+                verdict = verdicts.get((node, row), _RULED_OUT)
                 if label := labels.get(bare(texts[row])):
                     verdict = replace(verdict, holds=label[0], settled_by=label[1])
                 node.verdicts[row] = verdict

@@ -1,99 +1,126 @@
 """Merges statements that entail each other, and nests the specific under the general."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import permutations, product
 
 from konkyo_pipeline.knowledge.judge import Judge, Pair, Verdict, bare
 from konkyo_pipeline.knowledge.retrieval import Retriever
 from konkyo_pipeline.knowledge.search import Node
-
-Entailments = dict[Pair, Verdict]
+from konkyo_pipeline.knowledge.wording import wordings
 
 _NEIGHBOURS = 8
+_COST_OF_A_FRILL = 0.02
+_WORTH_OF_A_VERDICT = 0.1
 
 
-def entailments(statements: Sequence[str], retriever: Retriever, judge: Judge) -> Entailments:
-    """Which statements entail which, among those that are alike or that people have labelled."""
-    likely = retriever.generalisations(statements, _NEIGHBOURS)
-    pairs = [
-        (text, statements[at]) for text, row in zip(statements, likely, strict=True) for at in row
-    ]
-    spelled = {bare(text): text for text in statements}
-    for general in statements:
-        labelled = judge.labels(general).keys() & spelled.keys() - {bare(general)}
-        pairs += [(spelled[premise], general) for premise in sorted(labelled)]
-    found = _holding(pairs, judge)
-    return found | _holding([(general, specific) for specific, general in found], judge)
+class Hierarchy:
+    """Which of some statements entail which, among those that are alike or that people labelled."""
 
+    def __init__(self, statements: Sequence[str], retriever: Retriever, judge: Judge) -> None:
+        self._judge = judge
+        self._wordings = dict(zip(statements, wordings(statements), strict=True))
+        self._overlooked: dict[str, frozenset[str]] = defaultdict(frozenset)
+        likely = zip(statements, retriever.generalisations(statements, _NEIGHBOURS), strict=True)
+        pairs = [(text, statements[at]) for text, others in likely for at in others]
+        spelled = {bare(text): text for text in statements}
+        for general in statements:
+            labelled = judge.labels(general).keys() & spelled.keys() - {bare(general)}
+            pairs += [(spelled[premise], general) for premise in sorted(labelled)]
+        self._found = self._holding(pairs)
+        self._found |= self._holding([(general, specific) for specific, general in self._found])
 
-def _holding(pairs: Sequence[Pair], judge: Judge) -> Entailments:
-    return {
-        pair: verdict for pair, verdict in zip(pairs, judge(pairs), strict=True) if verdict.holds
-    }
+    def merge(self, own: Collection[str]) -> list[Node]:
+        """Join statements, the surest pairs first, only where every two entail each other.
 
+        So A and C stay apart, however like B each of them is.
+        """
+        place = {text: at for at, text in enumerate(self._wordings)}
+        sureness = {
+            (first, second): (there.by_people + back.by_people, min(there.score, back.score))
+            for (first, second), there in self._found.items()
+            if place[first] < place[second] and (back := self._found.get((second, first)))
+        }
+        sets = {text: [text] for text in place}
+        for first, second in sorted(sureness, key=sureness.__getitem__, reverse=True):
+            if sets[first] is not sets[second]:
+                across = [*product(sets[first], sets[second]), *product(sets[second], sets[first])]
+                if len(holding := self._holding(across)) == len(across):
+                    self._found |= holding
+                    joined = sorted(sets[first] + sets[second], key=place.__getitem__)
+                    sets |= dict.fromkeys(joined, joined)
+        merged = (self._headed(texts, own) for text, texts in sets.items() if texts[0] == text)
+        return [
+            Node(texts, self._overlooked[texts[0]] if len(texts) == 1 else frozenset())
+            for texts in merged
+        ]
 
-def merge(statements: Sequence[str], found: Entailments, judge: Judge) -> list[Node]:
-    """Join statements, the surest pairs first, only where every two entail each other.
+    def nest(self, counts: Mapping[Node, int]) -> None:
+        """Give each node a parent: of those that it entails, the nearest in words, the narrowest.
 
-    So A and C stay apart, however like B each of them is. The order of `statements` is kept.
-    """
-    place = {text: at for at, text in enumerate(statements)}
-    sureness = {
-        (first, second): (there.by_people + back.by_people, min(there.score, back.score))
-        for (first, second), there in found.items()
-        if place[first] < place[second] and (back := found.get((second, first)))
-    }
-    sets = {text: [text] for text in statements}
-    for first, second in sorted(sureness, key=sureness.__getitem__, reverse=True):
-        if sets[first] is sets[second]:
-            continue
-        across = [(one, other) for one in sets[first] for other in sets[second]]
-        verdicts = judge(across + [(other, one) for one, other in across])
-        if all(verdict.holds for verdict in verdicts):
-            joined = sorted(sets[first] + sets[second], key=place.__getitem__)
-            sets |= dict.fromkeys(joined, joined)
-    return [Node(wordings) for text, wordings in sets.items() if wordings[0] == text]
+        Unless people said so, a parent has at least its child's count, and the child must entail
+        every statement above it too, so that a branch cannot drift in meaning.
+        """
+        node_of = {text: node for node in counts for text in node.wordings}
+        generals: dict[Node, dict[Node, bool]] = defaultdict(dict)
+        for (specific, general), verdict in self._found.items():
+            child, parent = node_of.get(specific), node_of.get(general)
+            if child and parent and child is not parent:
+                generals[child][parent] = generals[child].get(parent, False) or verdict.by_people
 
+        def nearest_first(child: Node) -> list[Node]:
+            words = self._wordings[child.text].words
+            return sorted(
+                generals[child],
+                key=lambda node: (len(self._wordings[node.text].words - words), counts[node]),
+            )
 
-def nest(counts: Mapping[Node, int], found: Entailments, judge: Judge) -> None:
-    """Give each node as parent the narrowest statement that it entails.
+        for child in counts:
+            decided = (node for node in nearest_first(child) if generals[child][node])
+            child.parent = next((node for node in decided if child not in node.lineage), None)
+        # From the top down, so that a parent's own place is settled. Of equals, the earlier leads.
+        for child in sorted(counts, key=counts.__getitem__)[::-1]:
+            larger = (node for node in nearest_first(child) if counts[node] >= counts[child])
+            child.parent = child.parent or next((n for n in larger if self._fits(child, n)), None)
 
-    Unless people said so, a parent has at least its child's count, and the child must entail
-    every statement above it too, so that a branch cannot drift in meaning.
-    """
-    node_of = {text: node for node in counts for text in node.wordings}
-    generals: dict[Node, dict[Node, bool]] = defaultdict(dict)
-    for (specific, general), verdict in found.items():
-        child, parent = node_of.get(specific), node_of.get(general)
-        if child and parent and child is not parent:
-            generals[child][parent] = generals[child].get(parent, False) or verdict.by_people
+    def _holding(self, pairs: Sequence[Pair]) -> dict[Pair, Verdict]:
+        """The pairs that hold. The model may not let 朝食が良い entail 朝食のパンが良い.
 
-    def fits(child: Node, parent: Node) -> bool:
+        Where it would, it has overlooked パン, which that statement's supporters must then have.
+        """
+        holding = {}
+        for (premise, hypothesis), verdict in zip(pairs, self._judge(pairs), strict=True):
+            said, claimed = self._wordings[premise].words, self._wordings[hypothesis].words
+            if verdict.holds and said < claimed and not verdict.by_people:
+                self._overlooked[hypothesis] |= claimed - said
+            elif verdict.holds:
+                holding[premise, hypothesis] = verdict
+        return holding
+
+    def _headed(self, texts: list[str], own: Collection[str]) -> list[str]:
+        """Put first the user's wording, else the plain one that the others entail most surely.
+
+        That is the most general (良い rather than 親切), and so is true of all its supporters.
+        """
+        merit = {
+            text: _WORTH_OF_A_VERDICT * ("良い" in self._wordings[text].words)
+            - _COST_OF_A_FRILL * self._wordings[text].frills
+            for text in texts
+        }
+        for other, text in permutations(texts, 2):
+            merit[text] += self._found[other, text].score / (len(texts) - 1)
+        head = texts[0] if texts[0] in own else max(texts, key=merit.__getitem__)
+        return [head, *(text for text in texts if text != head)]
+
+    def _fits(self, child: Node, parent: Node) -> bool:
         above = parent.lineage
-        pairs = [(child.text, node.text) for node in above]
+        labels = (
+            self._judge.labels(general).get(bare(specific))
+            for node in above
+            for specific, general in product(child.wordings, node.wordings)
+        )
         return (
-            counts[parent] >= counts[child]
-            and child not in above
-            and not any(_denied(child, node, judge) for node in above)
-            and all(verdict.holds for verdict in judge(pairs))
+            child not in above
+            and all(label[0] for label in labels if label)
+            and len(self._holding([(child.text, node.text) for node in above])) == len(above)
         )
-
-    for child, parents in generals.items():
-        decided = [node for node in parents if parents[node] and child not in node.lineage]
-        child.parent = min(decided, key=counts.__getitem__, default=None)
-    # From the top down, so that a parent's own place is settled. Of equals, the earlier leads.
-    for child in sorted(counts, key=counts.__getitem__)[::-1]:
-        fitting = (
-            node for node in sorted(generals[child], key=counts.__getitem__) if fits(child, node)
-        )
-        child.parent = child.parent or next(fitting, None)
-
-
-def _denied(specific: Node, general: Node, judge: Judge) -> bool:
-    """Whether people said of any two of their wordings that the one does not entail the other."""
-    labels = (
-        judge.labels(text).get(bare(premise))
-        for text in general.wordings
-        for premise in specific.wordings
-    )
-    return any(label and not label[0] for label in labels)

@@ -4,8 +4,11 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from konkyo_corpus.tokens import dictionary
+
+NOT = "¬"
 
 
 def _words(spaced: str) -> frozenset[str]:
@@ -30,26 +33,35 @@ _ANYTHING = _words(
     "宿 ホテル 旅館 施設 所 点 旅 旅行 滞在 宿泊 利用 時間 一時 思い出 今回 次回 機会 気分 気持ち "
     "感じ 印象 期待 以上 他 全体 内容"
 )
+# Of what? These need another noun to say so.
+_ASPECTS = _words("味 量 質 数 種類 鮮度 温度 広さ")
 _VERDICTS = _words(
     "良い 最高 満足 大満足 素晴らしい 素敵 嬉しい 有り難い 助かる 楽しい 楽しむ 好き 気に入る 感動 "
-    "過ごす 有る 無い 悪い 残念 最悪 不満 今一 がっかり 困る 気"
+    "過ごす 有る 悪い 残念 最悪 不満 今一 がっかり 困る 気"
 )
 _PLAIN = re.compile("[^。!?]*[^。!?\\W]。?")
 # A bullet or a "but" in front, two things said at once, a question, or a clause that trails off.
 _UNFIT = re.compile(
     r"^\W|^でも|(?<![ても])も.+(?<![ても])も|\?|(?:ので|から|けど|が|し|て|かな)\W*$"
 )
+_NO_DENIAL = re.compile("だけで|だけじゃ|しか|ばかりで|のみな|のでは")
 _LONGEST_STATEMENT = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Wording:
     words: frozenset[str]
-    """The content words. Two sentences with the same ones mostly say the same."""
+    """The content words, with NOT before one that is denied. Rewordings have the same ones."""
+    places: tuple[str, ...]
+    """The nouns that only say from where, as 部屋 does in 部屋からの眺めが良い."""
     frills: int
     """How much it holds that a heading would leave out, such as とても, も or an emoji."""
     is_statement: bool
-    """Whether it is short, and says something about a particular thing."""
+    """Whether it is short, stands alone, and says something about a particular thing."""
+
+
+def opposite(word: str) -> str:
+    return word.removeprefix(NOT) if word.startswith(NOT) else NOT + word
 
 
 def wordings(texts: Iterable[str]) -> Iterator[Wording]:
@@ -58,27 +70,45 @@ def wordings(texts: Iterable[str]) -> Iterator[Wording]:
     >>> plain, warm = wordings(["部屋がきれいです。", "お部屋もとても綺麗でした!"])
     >>> plain.words == warm.words, plain.frills, warm.frills
     (True, 0, 3)
+    >>> sorted(next(wordings(["部屋は広くはありません。"])).words)
+    ['¬広い', '部屋']
     """
     tokenizer = dictionary().tokenizer()
-    for text in texts:
-        words, frills = set(), int(not _PLAIN.fullmatch(text))
-        has_topic, stands_alone = False, not _UNFIT.search(text)
-        for morpheme in tokenizer.tokenize(text):
-            kind, subkind, detail = morpheme.part_of_speech()[:3]
-            word = sys.intern(morpheme.normalized_form())
-            if word in _NEGATIONS:
-                words.add("無い")
-            elif word in _LINKS or kind in ("接続詞", "代名詞"):
-                stands_alone = False
-            elif word in _DEGREES or word in _ASIDES:
-                frills += 1
-            elif kind in _CONTENT and word not in _LIGHT:
-                words.add(word)
-                has_topic |= kind == "名詞" and subkind != "数詞" and "形状詞" not in detail
-        is_statement = (
-            has_topic
-            and stands_alone
-            and 2 <= len(words) <= _LONGEST_STATEMENT
-            and not words <= _ANYTHING | _VERDICTS
-        )
-        yield Wording(frozenset(words), frills, is_statement)
+    return (_wording(text, tokenizer.tokenize(text)) for text in texts)
+
+
+def _wording(text: str, morphemes: Iterable[Any]) -> Wording:
+    words: list[str] = []
+    places: list[str] = []
+    frills, stands_alone = int(not _PLAIN.fullmatch(text)), not _UNFIT.search(text)
+    has_topic = after_noun = False
+    for morpheme in morphemes:
+        kind, subkind, detail = morpheme.part_of_speech()[:3]
+        word = sys.intern(morpheme.normalized_form())
+        if word in _NEGATIONS:
+            # 窓はありません and 広くはありません deny the word before ある.
+            if len(words) > 1 and words[-1] in ("有る", "言う"):
+                words.pop()
+            if words and not _NO_DENIAL.search(
+                text, max(0, morpheme.begin() - 4), morpheme.end() + 1
+            ):
+                words[-1] = opposite(words[-1])
+        elif word in _LINKS or kind in ("接続詞", "代名詞"):
+            stands_alone = False
+        elif word in _DEGREES or word in _ASIDES:
+            frills += 1
+        elif word == "から" and after_noun:
+            places.append(words[-1])
+        elif kind in _CONTENT and word not in _LIGHT:
+            words.append(word)
+            is_thing = kind == "名詞" and subkind != "数詞" and "形状詞" not in detail
+            has_topic |= is_thing and word not in _ASPECTS
+        after_noun = kind == "名詞" and words[-1:] == [word]
+    is_statement = (
+        has_topic
+        and stands_alone
+        and 2 <= len(set(words)) <= _LONGEST_STATEMENT
+        and not {word.removeprefix(NOT) for word in words} <= _ANYTHING | _VERDICTS
+    )
+    only_places = tuple(word for word in places if places.count(word) == words.count(word))
+    return Wording(frozenset(words), only_places, frills, is_statement)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Any
 
 import numpy as np
@@ -39,8 +39,6 @@ class Examples:
         self._tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(window)
-        # A guest who writes [MASK] means those letters.
-        self._tokenizer.encode_special_tokens = True
         self.mask_id: int = tokenizer.mask_token_id
         self._ordinary = np.setdiff1d(np.arange(len(tokenizer)), tokenizer.all_special_ids)
 
@@ -48,11 +46,14 @@ class Examples:
         """The number of examples in one pass over the reviews."""
         return int(self._places[-1])
 
-    def draw(self, seed: int, numbers: range) -> list[Example]:
-        """The examples of those numbers in a seed's endless series, shortest first."""
+    def draw(self, seed: int, numbers: range, hint: float = 0) -> list[Example]:
+        """The examples of those numbers in a seed's endless series, shortest first.
+
+        In true pairs, about the share `hint` of the second passage is a copy of the first.
+        """
         randoms = [np.random.default_rng([seed, number]) for number in numbers]
         relations = ((FOLLOWS, UNRELATED)[number % 2] for number in numbers)
-        drawn = list(map(self._passages, relations, randoms))
+        drawn = list(map(self._passages, relations, repeat(hint), randoms))
         encodings = self._tokenizer.encode_batch_fast([passages for passages, _ in drawn])
         examples = map(self._masked, encodings, (relation for _, relation in drawn), randoms)
         return sorted(examples, key=lambda example: len(example.ids))
@@ -66,12 +67,12 @@ class Examples:
         return np.bincount(ids, minlength=self._tokenizer.get_vocab_size())
 
     def _passages(
-        self, relation: int, random: np.random.Generator
+        self, relation: int, hint: float, random: np.random.Generator
     ) -> tuple[str | tuple[str, str], int]:
         review = _pick(self._places, random)
         if self._reviews.counts[review] == 1:
             return self._reviews[review][0], NO_ANSWER
-        # A token is about two characters, and each passage has half of the window.
+        # In characters: a token is about two, and each passage has half of the window.
         room = 0 if random.random() < _SHORT_SHARE else self._window
         before, after = self._cut(review, room, random)
         if not self._has_pairs:
@@ -81,6 +82,9 @@ class Examples:
             while (other := _pick(self._joints, random)) == review:
                 pass
             after = self._cut(other, room, random)[1]
+        elif copied := int(2 * hint * random.random() * min(len(before), len(after))):
+            copy = before[:copied][: len(after)]
+            after = after[: -len(copy)] + copy
         return (before, after), relation
 
     def _cut(self, review: int, room: int, random: np.random.Generator) -> tuple[str, str]:

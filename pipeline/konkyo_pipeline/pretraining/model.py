@@ -15,7 +15,7 @@ from konkyo_pipeline.models.hub import fetch
 from konkyo_pipeline.models.pretrained import open_pretrained
 from konkyo_pipeline.pretraining.corpus import Ints
 from konkyo_pipeline.pretraining.examples import NO_ANSWER, Example
-from konkyo_pipeline.pretraining.head_start import NEIGHBOURS, give_head_start
+from konkyo_pipeline.pretraining.head_start import FEWEST_HEADS, give_head_start
 from konkyo_pipeline.pretraining.settings import Size
 
 _HEAD_WIDTH = 64
@@ -27,7 +27,7 @@ def new_bert(size: Size, token_counts: Ints, window: int) -> Any:
         vocab_size=len(token_counts),
         hidden_size=size.width,
         num_hidden_layers=size.layers,
-        num_attention_heads=max(len(NEIGHBOURS), size.width // _HEAD_WIDTH),
+        num_attention_heads=max(FEWEST_HEADS, size.width // _HEAD_WIDTH),
         intermediate_size=4 * size.width,
         max_position_embeddings=window,
         # It would rule out the fused attention kernel on a CPU.

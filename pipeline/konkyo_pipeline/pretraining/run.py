@@ -101,7 +101,7 @@ def _alone_in(home: Path) -> Iterator[None]:
         lock = FileLock(home / "lock").acquire(blocking=False)
     except Timeout:
         raise KonkyoError(
-            f"Another run is pre-training {home.name} in this project. Wait, or give another --name."
+            f"Another run is pre-training {home.name} here. Wait, or give another --name."
         ) from None
     with lock:
         yield
@@ -205,12 +205,9 @@ class _Run:
                 f"A batch of {batch} is too small for {self.team.size} processes. Raise --batch."
             )
         steps = settings.steps or recipe.steps(len(examples), batch)
-        return (
-            model,
-            tokenizer,
-            examples,
-            Plan(steps, batch, settings.rate or recipe.rate, window, settings.seed),
-        )
+        rate = settings.rate or recipe.rate
+        plan = Plan(steps, batch, rate, window, settings.seed, from_scratch=not self.located)
+        return model, tokenizer, examples, plan
 
     def _pieces(self) -> bytes:
         path = self.scratch / _PIECES_FILE

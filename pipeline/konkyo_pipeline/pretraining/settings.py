@@ -32,7 +32,7 @@ class Size:
 
 
 SIZES: dict[SizeName, Size] = {
-    "tiny": Size(2, 128, Recipe(32, 2e-3, 10, 20_000)),
+    "tiny": Size(2, 128, Recipe(32, 2e-3, 8, 20_000)),
     "mini": Size(4, 256, Recipe(128, 1e-3, 20, 100_000)),
     "small": Size(4, 512, Recipe(256, 5e-4, 20, 250_000)),
     "medium": Size(8, 512, Recipe(256, 3e-4, 40, 500_000)),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch.nn.functional import cross_entropy
@@ -21,6 +22,7 @@ from konkyo_pipeline.progress import progress
 
 logger = logging.getLogger(__name__)
 
+_MOST_HINTED_STEPS = 2_000
 _REPORTS = 10
 _SECONDS_BETWEEN_CHECKPOINTS = 15
 _WORK_FOR_A_SAVE = 50
@@ -33,6 +35,15 @@ class Plan:
     rate: float
     window: int
     seed: int
+    from_scratch: bool
+
+    def hint(self, step: int) -> float:
+        """How much a true pair's passages are made to overlap: much at first, and soon not at all.
+
+        Neither passage alone says whether they follow on, so a new model gets no gradient towards
+        comparing them until some comparison is obvious.
+        """
+        return self.from_scratch * max(0, 1 - step / min(0.4 * self.steps, _MOST_HINTED_STEPS))
 
 
 def train(
@@ -45,7 +56,7 @@ def train(
 ) -> None:
     """Train from `checkpoint`, if there is one. The leader calls `report` at each tenth."""
     learner.to(team.device).train()
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [weight for weight in learner.parameters() if weight.ndim > 1]},
         {
             "params": [weight for weight in learner.parameters() if weight.ndim <= 1],
@@ -66,7 +77,7 @@ def train(
     with bar as advance:
         for step in range(first, plan.steps):
             numbers = range(step * plan.batch + team.rank, (step + 1) * plan.batch, team.size)
-            drawn = examples.draw(plan.seed, numbers)
+            drawn = examples.draw(plan.seed, numbers, plan.hint(step))
             torch.manual_seed(plan.seed * plan.steps * plan.batch + numbers[0])
             optimiser.zero_grad()
             _accumulate_gradients(learner, shared, drawn, team)

@@ -46,9 +46,9 @@ def learn_vocabulary(reviews: Part, size: int | None) -> bytes:
             control_symbols=["[MASK]"],
             minloglevel=2,
         )
-    except RuntimeError as error:
+    except RuntimeError:
         raise KonkyoError(
-            f"SentencePiece cannot make a vocabulary of {size:,} from these reviews ({error}). "
+            f"SentencePiece cannot make a vocabulary of {size:,} from these reviews. "
             f"Their single characters take up to {fixed:,}, so give --vocabulary more than that."
         ) from None
     return model.getvalue()
@@ -61,7 +61,7 @@ def fast_tokenizer(model: bytes, window: int) -> Any:
     tokenizer = Tokenizer(models.Unigram(scored, pieces.unk_id(), byte_fallback=True))
     tokenizer.normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Replace(" ", "▁")])
     tokenizer.decoder = decoders.Sequence(
-        [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
+        [decoders.ByteFallback(), decoders.Fuse(), decoders.Replace("▁", " ")]
     )
     tokenizer.post_processor = processors.TemplateProcessing(
         single="[CLS] $A [SEP]",

@@ -133,3 +133,10 @@ def test_any_verdicts_give_a_tree_of_mutually_entailing_sets(model, labels):
         for _ in LETTERS:
             above = above and above.parent
         assert above is None
+
+
+def test_a_word_that_the_model_overlooks_keeps_its_statement_apart_and_narrow():
+    general, specific = "朝食が美味しい", "朝食のパンが美味しい"
+    counts = grow([specific, general], lambda *_: True, {general: 5, specific: 2})
+    assert shape(counts) == {general: None, specific: general}
+    assert list(counts.values()) == [7, 2]
