@@ -8,6 +8,9 @@ from hypothesis import settings
 
 from konkyo_corpus.project import Project
 
+# The test processes share the cores, and idle threads of these libraries spin rather than sleep.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -239,6 +239,3 @@ def token_spans(tokens: Sequence[str], hypothesis: str) -> list[tuple[int, int]]
         start, seen = ends[seen], seen + len(token.replace(" ", ""))
         places.append((start, ends[seen]))
     return places
-
-
-_places = token_spans
