@@ -31,7 +31,7 @@ def compare(
         if not any(record.split == "test" for record in source.records):
             raise KonkyoError(f"{source.name} has no test rows. Give some rows the split test.")
     choices = [*([source] for source in everything), everything]
-    results = []
+    results: list[tuple[list[str], Evaluation]] = []
     for data in [divide(chosen, recipe.seed, everything) for chosen in choices]:
         names = [source["name"] for source in data.sources]
         logger.info("Model %d of %d: %s", len(results) + 1, len(choices), " + ".join(names))

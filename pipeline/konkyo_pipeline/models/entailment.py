@@ -97,10 +97,10 @@ class Entailment(StoredModel):
         weights = self.card.calibration["entailment"]
         lexical = self.lexical_logits(pairs)
         found = blend([lexical], weights["quick"])
-        unsure = np.flatnonzero(found.max(axis=1) <= self.card.settings["trust"])
+        unsure = np.flatnonzero(found.max(axis=1) <= self.card.settings["trust"]).tolist()
         readings = self.read([pairs[index] for index in unsure])
         found[unsure] = blend([lexical[unsure], pair_logits(readings)], weights["full"])
-        return found[:, 0], dict(zip(unsure.tolist(), readings, strict=True))
+        return found[:, 0], dict(zip(unsure, readings, strict=True))
 
     def _rationale(self, record: Record, reading: Reading | None) -> tuple[int, ...]:
         weights = self.card.calibration["rationale"]

@@ -58,7 +58,8 @@ def evaluate_model(
     project: Project, model: Filters | Entailment, sources: Sequence[Labelled]
 ) -> Evaluation:
     kind = sources[0].kind
-    records, predictions, scores, errors = [], [], [], []
+    records, predictions, scores = [], [], []
+    errors: list[dict[str, Any]] = []
     for source in sources:
         own, found = judge(project, model, kind, _test_rows(model, source))
         scores.append({"name": source.name} | measure(kind, own, found))

@@ -42,7 +42,7 @@ def open_pretrained(located: str, layers: int | None = None, trim: bool = True) 
             if getattr(config, "layer_types", None):
                 config.layer_types = config.layer_types[:layers]
         tokenizer = _open_tokenizer(folder)
-        encoder = open_encoder(folder, config=config)
+        encoder, report = open_encoder(folder, config=config, output_loading_info=True)
     except Exception as error:  # transformers raises many kinds for a folder that it cannot use.
         raise KonkyoError(
             f"transformers cannot open {located} ({str(error).strip():.300}). "
@@ -53,6 +53,11 @@ def open_pretrained(located: str, layers: int | None = None, trim: bool = True) 
             f"{located} is not an encoder with a fast tokeniser (tokenizer.json), "
             "which konkyo needs in order to run without transformers. Choose another."
         )
+    # transformers fills either gap without an error, and the result would be noise.
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise KonkyoError(f"{located} lacks weights, such as {missing[0]}. Give a whole encoder.")
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise KonkyoError(f"{located} has no tokeniser files. Save the tokeniser there too.")
     state = json.loads(tokenizer.backend_tokenizer.to_str())
     state["truncation"] = state["padding"] = None
     if trim:

@@ -40,6 +40,20 @@ def test_broken_weights_are_named(folder):
         pretrained.open_pretrained(str(folder))
 
 
+def test_a_folder_without_a_tokeniser_is_refused(folder):
+    for path in folder.glob("tokenizer*"):
+        path.unlink()
+    with pytest.raises(KonkyoError, match="tokeniser"):
+        pretrained.open_pretrained(str(folder))
+
+
+def test_weights_that_do_not_fill_the_encoder_are_refused(folder):
+    config = json.loads((folder / "config.json").read_bytes()) | {"num_hidden_layers": 2}
+    (folder / "config.json").write_text(json.dumps(config))
+    with pytest.raises(KonkyoError, match="lacks weights"):
+        pretrained.open_pretrained(str(folder))
+
+
 def test_an_unreachable_hub_gives_a_message(monkeypatch):
     with socket.socket() as unlistening:
         unlistening.bind(("127.0.0.1", 0))
