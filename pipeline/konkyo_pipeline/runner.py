@@ -94,7 +94,9 @@ def open_runner(jobs: int, scheduler: str | None = None) -> Iterator[Runner]:
     try:
         from distributed import Client
     except ImportError:
-        raise KonkyoError("--scheduler needs Dask: pip install 'konkyo[cluster]'.") from None
+        raise KonkyoError(
+            "--scheduler needs Dask. In konkyo's checkout, run: pip install '.[cluster]'"
+        ) from None
     # It would log a lost scheduler with a traceback, besides raising the error reported below.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:

@@ -123,9 +123,11 @@ def _encoding_of(head: bytes) -> str:
     if len(head) == _BLOCK_BYTES:
         newline = _UTF16_NEWLINES.get(head[:2], b"\n" if b"\n" in head else b"\r")
         head = head.rpartition(newline)[0] or head
-    match = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match and match.encoding == "utf_8":
-        return match.encoding
+    matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0)
+    # UTF-8 is hardly ever valid by chance, yet with only a few accents it may rank below CP932.
+    if any("utf_8" in match.could_be_from_charset for match in matches):
+        return "utf_8"
+    match = matches.best()
     # A broken byte must be blamed on its own line, and not turn the whole file into another
     # encoding's garbage. Only the right encoding finds hiragana.
     found = {name: len(_HIRAGANA.findall(head.decode(name, "ignore"))) for name in _BYTE_ENCODINGS}

@@ -1,8 +1,9 @@
 """The `[filter]` section of `konkyo.toml`."""
 
+import re
 from typing import ClassVar, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from konkyo_corpus.project import Settings
 from konkyo_pipeline.analysis import AnalyzerName, KnpOptions
@@ -34,6 +35,13 @@ class FilterSettings(Settings):
     until: StageName = "polarity"
     jobs: int | None = Field(None, ge=1, le=256)
     scheduler: str | None = None
+
+    @field_validator("scheduler")
+    @classmethod
+    def _is_an_address(cls, address: str | None) -> str | None:
+        if address is not None and not re.fullmatch(r"(\w+://)?[\w.:\[\]-]+/?", address):
+            raise ValueError("give the address that `dask scheduler` prints, as tcp://HOST:PORT")
+        return address
 
     @model_validator(mode="after")
     def _lengths_are_in_order(self) -> Self:

@@ -189,3 +189,9 @@ def test_a_missing_path_and_an_empty_folder_are_named(tmp_path):
         input_files([tmp_path / "nowhere"])
     with pytest.raises(KonkyoError, match="holds no"):
         input_files([tmp_path])
+
+
+def test_utf8_with_a_few_accents_is_not_taken_for_cp932(tmp_path):
+    text = "T1\tClaim 0 8\tNoë Sürä"
+    (tmp_path / "essay.ann").write_text(text, encoding="utf-8")
+    assert read_text(tmp_path / "essay.ann") == text
