@@ -111,12 +111,12 @@ def evaluate(
     print_table(("macro F1", *_MEASURES), rows)
     print()
     print_table(("class", "F1"), report["classes"].items())
-    print()
-    levels = report["end_to_end"]
-    print_table(
-        ("F1 from raw text", *levels["exact"]),
-        [(f"{level} overlap", *scores.values()) for level, scores in levels.items()],
-    )
+    if levels := report["end_to_end"]:
+        print()
+        print_table(
+            ("F1 from raw text", *levels["exact"]),
+            [(f"{level} overlap", *scores.values()) for level, scores in levels.items()],
+        )
     for name, groups in report["head_accuracy"].items():
         print()
         print_table(

@@ -17,7 +17,6 @@ IGNORED = -100
 WORD, _OPENING, _CLOSING, _UNIT_MARKERS = 1, 2, 3, 4
 MARKS = _UNIT_MARKERS + 2 * len(PARAGRAPH_TYPES)
 AC, CE, ADU = range(3)
-_POSITIONS_IN_A_BATCH = 2_048
 
 
 @dataclass(frozen=True)
@@ -87,14 +86,14 @@ def collate(examples: Sequence[Batch]) -> Batch:
     return Batch(*(padded(field.name) for field in fields(Batch)))
 
 
-def like_lengths(lengths: Mapping[int, int]) -> Iterator[list[int]]:
-    """Group the keys so that little padding is needed. A long one comes by itself."""
+def like_lengths(lengths: Mapping[int, int], positions: int = 2_048) -> Iterator[list[int]]:
+    """Group the keys into batches of so many `positions`, with little padding."""
     waiting = sorted(lengths, key=lengths.__getitem__)
     while waiting:
         batch = [waiting.pop()]
         longest = lengths[batch[0]]
         while waiting and lengths[waiting[-1]] >= 0.85 * longest - 2:
-            if (len(batch) + 1) * longest > _POSITIONS_IN_A_BATCH:
+            if (len(batch) + 1) * longest > positions:
                 break
             batch.append(waiting.pop())
         yield batch

@@ -40,18 +40,16 @@ def evaluate_parser(
     if annotated(test := [unit for unit in units if unit.split == "test"]):
         units = test
     gold = annotated(units)
-    parser.check_language(units)
     if seen := sum(unit_digest(unit) in parser.seen for unit in gold):
         logger.warning("%s was trained on %s of these %s units.", model, seen, len(gold))
-    vectors = parser.features.vectors(units)
-    predicted = annotated(parser.ensemble.predict(units, vectors))
-    from_text = parser.ensemble.predict(parser.tagger.tag(units, vectors), vectors)
+    predicted = _predict(parser, gold)
+    parses = not parser.ensemble.settings.only
     report = asdict(score(gold, predicted)) | {
         "units": len(gold),
         "units_seen_in_training": seen,
         "encoder": parser.ensemble.settings.encoder,
         "fine_tuned": parser.ensemble.settings.fine_tune,
-        "end_to_end": end_to_end(units, from_text),
+        "end_to_end": end_to_end(units, list(parser.parse(units))) if parses else None,
         "head_accuracy": {
             name: {group: asdict(accuracy) for group, accuracy in groups.items()}
             for name, groups in head_accuracy(gold, predicted).items()

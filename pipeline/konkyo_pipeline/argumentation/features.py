@@ -1,7 +1,7 @@
 """Word vectors of a frozen encoder, computed once and kept."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,17 @@ from torch import Tensor
 
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.project import Project
-from konkyo_pipeline.argumentation.encoders import Glove, Transformer, plain_text
+from konkyo_pipeline.argumentation.glove import Glove
+from konkyo_pipeline.argumentation.language import ENGLISH_ENCODER
+from konkyo_pipeline.argumentation.pieces import plain_text
+from konkyo_pipeline.argumentation.quantised import Quantised
 from konkyo_pipeline.argumentation.units import Unit
 from konkyo_pipeline.models.card import digest, files_digest
+from konkyo_pipeline.models.device import has_gpu
 from konkyo_pipeline.models.hub import identity, locate
 from konkyo_pipeline.progress import progress
+
+Encoder = Callable[[Sequence[Unit]], list[Tensor]]
 
 _UNITS_IN_A_SHARD = 128
 _RECIPE = 1
@@ -54,10 +60,21 @@ class Features:
         return digest([_RECIPE, source, self.layers])
 
     @cached_property
-    def _encoder(self) -> Glove | Transformer:
-        return (
-            Glove(Path(self.located)) if self.is_glove else Transformer(self.located, self.layers)
-        )
+    def _encoder(self) -> Encoder:
+        if self.is_glove:
+            return Glove(Path(self.located))
+        from konkyo_pipeline.argumentation.encoders import Transformer
+
+        return Transformer(self.located, self.layers)
+
+    def for_parsing(self) -> Encoder:
+        """The quickest way to vectors that are used once.
+
+        Only the English default is quantised: it is the one whose loss from that is measured.
+        """
+        if self.located == ENGLISH_ENCODER and not has_gpu():
+            return Quantised(self.located, self.layers, self.fingerprint)
+        return self.compute
 
     @torch.no_grad()
     def compute(self, units: Sequence[Unit]) -> list[Tensor]:

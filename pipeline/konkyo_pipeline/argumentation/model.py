@@ -29,7 +29,7 @@ _KIND = "argument"
 _WEIGHTS_FILE = "weights.safetensors"
 _LEARNED_FILE = "learned.json"
 _ENCODER_FOLDER = "encoder"
-_UNITS_AT_ONCE = 256
+_UNITS_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,11 @@ class Parser:
                 f"This model learned only {only}. To parse, train one without --only."
             )
         self.check_language(units)
+        encoder = self.features.for_parsing()
         stances = self.ensemble.schema.stance_types
         for start in range(0, len(units), _UNITS_AT_ONCE):
             part = units[start : start + _UNITS_AT_ONCE]
-            vectors = self.features.compute(part)
+            vectors = encoder(part)
             for unit in self.ensemble.predict(self.tagger.tag(part, vectors), vectors):
                 components = (
                     replace(c, link=None) if c.head is None and c.type not in stances else c

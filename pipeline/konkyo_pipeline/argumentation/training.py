@@ -74,6 +74,8 @@ def train_parser(
         sizes = {"train_units": len(annotated(split.train)), "dev_units": len(held)}
         parser = Parser(features, ensemble, tagger, frozenset(map(unit_digest, units)))
         parser.save(out, [{"name": data.resolve().name, **sizes}], scores)
+        # Made now, the quantised encoder does not hold up the first parse.
+        features.for_parsing()
     return {"model": str(out), "encoder": settings.encoder, **sizes, "dev": scores or None}
 
 

@@ -2,8 +2,9 @@ import pytest
 import torch
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_pipeline.argumentation.encoders import Glove
 from konkyo_pipeline.argumentation.features import Features
+from konkyo_pipeline.argumentation.glove import Glove
+from konkyo_pipeline.argumentation.quantised import Quantised
 from tests.pipeline.argumentation.arguments import unit
 from tests.tiny_models import WINDOW, tiny_encoder
 
@@ -50,3 +51,9 @@ def test_a_broken_glove_line_is_named(tmp_path):
     (tmp_path / "words").write_text("trams 1 2\nwin 3\n")
     with pytest.raises(KonkyoError, match="words, line 2"):
         Glove(tmp_path / "words")([unit("win")])
+
+
+def test_the_quantised_encoder_gives_nearly_the_same_vectors(features):
+    units = [unit("部屋が広い。" * count) for count in (1, 3, WINDOW)]
+    quick = Quantised(features.located, features.layers, features.fingerprint)(units)
+    assert torch.allclose(torch.cat(quick), torch.cat(features.compute(units)).float(), atol=0.02)
