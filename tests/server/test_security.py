@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from konkyo_server.web.app import _ROUTERS, create_app
 from konkyo_server.web.settings import ServeSettings
 from tests.server.conftest import PASSWORD, sqlite_only
-from tests.server.crowd import Worker, make_campaign
+from tests.server.crowd import Worker, make_campaign, status
 
 JSON = {"Content-Type": "application/json"}
 
@@ -39,14 +39,14 @@ def test_the_api_takes_only_json_from_its_own_origin(app, engine):
     worker = Worker(app, make_campaign(engine))
     assert "SameSite=lax" in worker.joined.headers["set-cookie"]
     assert "default-src 'self'" in worker.joined.headers["content-security-policy"]
-    for headers, status in [
+    for headers, expected in [
         ({"Origin": "http://testserver"}, 200),
         ({"Origin": "https://proxy.example", "Sec-Fetch-Site": "same-origin"}, 200),
         ({"Origin": "https://elsewhere.example"}, 403),
         ({"Origin": "null"}, 403),
         ({"Sec-Fetch-Site": "same-site"}, 403),
     ]:
-        assert worker.client.post("/api/tasks", headers=headers).status_code == status
+        assert worker.client.post("/api/tasks", headers=headers).status_code == expected
     body = f'{{"invite": "{worker.campaign.invite}"}}'
     for headers in ({}, {"Content-Type": "text/plain"}):
         assert worker.client.post("/api/join", content=body, headers=headers).status_code == 422
@@ -114,6 +114,8 @@ def test_joins_are_limited_by_address_but_a_known_browser_is_not_counted(project
     replies = [Worker(app, campaign).joined for _ in range(3)]
     assert [reply.status_code for reply in replies] == [200, 200, 429]
     assert 0 < int(replies[-1].headers["Retry-After"]) <= 60
+    assert known.join().is_success
+    assert status(engine, campaign).workers == 3
     elsewhere = TestClient(app, client=("192.0.2.1", 1))
     assert elsewhere.post("/api/join", json={"invite": campaign.invite}).is_success
 

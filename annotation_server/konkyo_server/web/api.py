@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from fastapi import APIRouter, Path, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field, StrictInt
-from sqlalchemy import Engine, text
+from sqlalchemy import Connection, Engine, text
 
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.records import MAX_ID_LENGTH, MAX_SENTENCE_LENGTH
@@ -82,13 +82,23 @@ async def hand_in(request: Request, id: Annotated[str, Path()], body: TaskBody) 
 @router.post("/api/join", response_model=dict[str, bool])
 async def join_campaign(request: Request, body: JoinBody) -> Response:
     """Agree to the consent text, and get the worker's cookie."""
-    address, before = client_address(request), _cookie(request)
-    request.app.state.joins.spend(address)
+    address = client_address(request)
     device = f"{address} {request.headers.get('user-agent')}"
-    arrival = Arrival(body.invite, body.worker, body.submission, body.code, before, device)
-    cookie = await _in_turn(request, join, arrival)
-    if cookie == before:
-        request.app.state.joins.refund(address)
+    arrival = Arrival(
+        body.invite, body.worker, body.submission, body.code, _cookie(request), device
+    )
+
+    def admit(connection: Connection, now: float) -> str:
+        cookie = None
+        try:
+            cookie = join(connection, arrival, now)
+            return cookie
+        finally:
+            # Only now is it known whether this browser had joined already. A 429 undoes the join.
+            if cookie != arrival.cookie:
+                request.app.state.joins.spend(address)
+
+    cookie = await _in_turn(request, admit)
     response = JSONResponse({"joined": True})
     set_cookie(request, response, WORKER_COOKIE, cookie, YEAR)
     return response
