@@ -56,7 +56,9 @@ def connect(url: URL) -> Engine:
         try:
             engine = create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10})
         except ModuleNotFoundError:
-            raise KonkyoError("PostgreSQL needs: pip install 'konkyo[postgres]'") from None
+            raise KonkyoError(
+                "PostgreSQL needs a driver. In konkyo's checkout, run: pip install '.[postgres]'"
+            ) from None
     _turns[engine] = threading.Lock()
     return engine
 
