@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, Literal
 
@@ -53,7 +54,9 @@ def _with_concord(campaign: Campaign, standing: Standing, wanted: str) -> Column
     return items.c.votes.in_(tallies.values())
 
 
-def matching(campaign: Campaign, standing: Standing, wanted: Filter) -> ColumnElement[bool]:
+def matching(
+    connection: Connection, campaign: Campaign, standing: Standing, wanted: Filter
+) -> ColumnElement[bool]:
     """A filter as a condition on `items`."""
     own_decisions = select(decisions.c.id).where(decisions.c.campaign_id == campaign.id)
     own_decisions = own_decisions.correlate(None)
@@ -81,19 +84,16 @@ def matching(campaign: Campaign, standing: Standing, wanted: Filter) -> ColumnEl
     if words := normalise(wanted.search).split():
         # By way of their ids, so that the rows are read in the order in which they lie on disk.
         conditions = [items.c.id.in_(select(items.c.id).where(*conditions).correlate(None))]
+    # SQLite's LIKE ignores the case of ASCII by itself, and lowering every row is slow.
+    search = (
+        ColumnElement.contains if connection.engine.name == "sqlite" else ColumnElement.icontains
+    )
+    contains = partial(search, autoescape=True)
     for word in words:
-        noted = own_decisions.where(
-            decisions.c.note.is_not(None), _contains(decisions.c.note, word)
-        )
-        places = (_contains(items.c[name], word) for name in ("key", *sentences))
+        noted = own_decisions.where(decisions.c.note.is_not(None), contains(decisions.c.note, word))
+        places = (contains(items.c[name], word) for name in ("key", *sentences))
         conditions.append(or_(*places, items.c.decision_id.in_(noted)))
     return and_(*conditions)
-
-
-def _contains(column: ColumnElement[str], word: str) -> ColumnElement[bool]:
-    # Lowering every row is slow, and Japanese has no case.
-    search = column.contains if word.lower() == word.upper() else column.icontains
-    return search(word, autoescape=True)
 
 
 def _ids(connection: Connection, condition: ColumnElement[bool]) -> set[int]:
@@ -117,13 +117,13 @@ def next_items(
 
     Those that `order` lacks follow it, ties and split votes first. The `claimed` come last.
     """
-    found = _ids(connection, matching(campaign, standing, wanted))
+    found = _ids(connection, matching(connection, campaign, standing, wanted))
     unseen = found.difference(seen)
     free = unseen.difference(claimed)
     chosen = list(islice(filter(free.__contains__, order), count))
     if len(chosen) < min(count, len(free)):
         for disputed in ("tied", "split") if len(free) > count else ():
-            among = _ids(connection, matching(campaign, standing, Filter(disputed)))
+            among = _ids(connection, matching(connection, campaign, standing, Filter(disputed)))
             chosen += sorted((free & among).difference(chosen))[:count]
         chosen += sorted(free.difference(chosen))[:count]
     return (chosen + sorted(unseen - free))[:count], len(found)

@@ -133,7 +133,9 @@ def accept_all(
     engine: Database, campaign: NamedCampaign, author: SignedIn, asked: Search
 ) -> dict[str, Any]:
     with reading(engine) as connection:
-        matching = browsing.matching(campaign, standing(connection, campaign), asked.filter)
+        matching = browsing.matching(
+            connection, campaign, standing(connection, campaign), asked.filter
+        )
     batch = decisions.accept_all(engine, campaign, author.name, matching)
     return {"batch": batch.token, "count": batch.size}
 
