@@ -1,0 +1,102 @@
+"""Runs the commands of docs/tutorial.md and the code of docs/python.md, with a tiny encoder."""
+
+import csv
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import datasets
+import pytest
+
+from konkyo import Project, load_entailment, load_filters, project_status, read_release
+from konkyo.demo import SAMPLE
+from tests.cli.scripted_crowd import finish_campaigns
+from tests.tiny_models import install_entailment, install_filters, tiny_encoder
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def blocks(page, language):
+    text = (DOCS / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture(autouse=True)
+def sample(project, monkeypatch):
+    shutil.copytree(SAMPLE, project.root, dirs_exist_ok=True)
+    encoder = f"encoder = {json.dumps(str(tiny_encoder()))}"
+    (project.root / "konkyo.toml").write_text(f"[pair]\n{encoder}\n[train]\n{encoder}\nepochs = 1")
+    monkeypatch.chdir(project.root)
+
+
+@pytest.fixture
+def opinion(tmp_path):
+    """What the scripted workers believe: the predictions of another project's models."""
+    other = Project(tmp_path / "other")
+    install_filters(other)
+    install_entailment(other)
+    filters, entailment = load_filters(other), load_entailment(other)
+    return lambda kind, rows: (
+        entailment.predict(rows) if kind.paired else filters.predict(kind, rows)
+    )
+
+
+def accept_the_majorities(sheet):
+    with sheet.open(encoding="utf-8-sig", newline="") as file:
+        rows = [row | {"label": row["majority"]} for row in csv.DictReader(file)]
+    with sheet.open("w", encoding="cp932", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def test_the_tutorial_leads_from_reviews_to_a_release_and_a_report(
+    project, konkyo, opinion, tmp_path, monkeypatch
+):
+    advised = []
+    for line in "".join(blocks("tutorial.md", "sh")).splitlines():
+        program, *arguments = shlex.split(line)
+        if program != "konkyo":
+            continue
+        if arguments[0] == "serve":
+            finish_campaigns(project, project.root.glob("checks*.jsonl"), opinion)
+        else:
+            konkyo(*arguments)
+        if arguments[0] == "queue":
+            accept_the_majorities(Path(arguments[-1]))
+        advised += [step.command for step in project_status(project).next]
+
+    release = read_release("release")
+    assert sorted(release) == ["append", "base", "features", "polarity"]
+    assert len(release["base"]) == 400
+    assert sum(record.settled_by == "author" for record in release["base"]) == 50
+    assert not {r.sentences for r in release["base"]} & {r.sentences for r in release["append"]}
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    names = {}
+    exec(*blocks("tutorial.md", "python"), names)
+    assert sum(names["corpus"].num_rows.values()) == len(release["base"]) + len(release["append"])
+    assert (project.knowledge / "index.html").exists()
+    assert {
+        "konkyo run REVIEWS",
+        "konkyo serve",
+        "konkyo train filters --feature features --polarity polarity",
+        "konkyo campaign create base --items pairs/base.jsonl --checks CHECKS",
+        "konkyo queue base",
+        "konkyo train entailment base",
+        "konkyo pair append",
+        "konkyo organize",
+        "konkyo export DIR",
+    } <= set(advised)
+
+
+def test_the_python_examples_run(project):
+    install_filters(project)
+    install_entailment(project)
+    names = {}
+    exec("".join(blocks("python.md", "python")), names)
+    assert names["funnel"].stages[-1].kept == names["candidates"].num_rows > 100
+    assert len(names["predictions"]) == len(names["pairs"]) == 200
+    assert len(names["release"]["checks"]) == 40
