@@ -42,6 +42,15 @@ def _space(project: Project, records: list[Record]) -> tuple[list[str], Sentence
     return texts, SentenceVectors(texts, encoder, texts, project.work / "vectors")
 
 
+def _pooled(project: Project, texts: tuple[str, ...]) -> np.ndarray:
+    """The whole encoder's mean vectors, whose cosine is a far better judge than the ranker's."""
+    encoder = load_encoder(project)
+    sums = np.zeros((len(texts), encoder.width))
+    for rows, _, vectors in encoder.token_vectors(texts):
+        np.add.at(sums, rows, vectors.sum(axis=1))
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+
 def _judge(project: Project, pool: Pool) -> Judge:
     model = load_entailment(project)
     score = Vetoed(partial(cached_scores, project, model), pool, load_filters(project))
@@ -50,19 +59,16 @@ def _judge(project: Project, pool: Pool) -> Judge:
 
 def links(project: Project, files: list[Path], split: str) -> None:
     """The cosine gets the threshold that suits it best on these very pairs; the model does not."""
-    parts = {file.name: read_records(file).records for file in files}
-    parts["all"] = [record for records in parts.values() for record in records]
-    texts, vectors = _space(project, parts["all"])
+    parts = {f.name: [r for r in read_records(f).records if r.split == split] for f in files}
+    texts = sorted({text for part in parts.values() for r in part for text in r.sentences})
     judge = _judge(project, make_pool(texts, [1] * len(texts), len(texts)))
     print(f"Threshold, from dev: {judge.threshold}")
     for name, records in parts.items():
-        pairs = [(r.premise, r.hypothesis) for r in records if r.split == split]
-        true = np.array([r.label == "entailment" for r in records if r.split == split])
+        pairs = [(r.premise, r.hypothesis) for r in records]
+        true = np.array([r.label == "entailment" for r in records])
         linked = np.array([verdict.holds for verdict in judge(pairs)])
         precision, recall = true[linked].mean(), linked[true].mean()
-        premises, hypotheses = (
-            vectors.embed(side).astype(float) for side in zip(*pairs, strict=True)
-        )
+        premises, hypotheses = (_pooled(project, side) for side in zip(*pairs, strict=True))
         precisions, recalls, _ = precision_recall_curve(true, (premises * hypotheses).sum(axis=1))
         same, at_nine = (recalls[precisions >= least].max() for least in (precision, 0.9))
         print(
@@ -85,7 +91,7 @@ def retrieval(project: Project, files: list[Path], split: str, statements: int) 
     pool = make_pool(texts, [1] * len(texts), len(texts))
     retriever = Retriever(pool, vectors)
     judge = _judge(project, pool)
-    Search(pool, retriever, judge).find_supporters(
+    Search(pool, retriever, judge, OrganizeSettings().budget(len(texts))).find_supporters(
         list(nodes.values()), OrganizeSettings().min_hit_rate
     )
 

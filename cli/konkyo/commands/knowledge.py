@@ -49,6 +49,10 @@ def organize_command(
         float | None,
         typer.Option(help="Least score for a link. [default: the model's]", metavar="P"),
     ] = None,
+    effort: Annotated[
+        float | None,
+        typer.Option(help="Multiplies the budget of pairs to score. [default: 1]", metavar="X"),
+    ] = None,
     uncertain: Annotated[
         int | None,
         typer.Option(
@@ -68,6 +72,7 @@ def organize_command(
         longer=longer,
         negative=negative,
         threshold=threshold,
+        effort=effort,
         uncertain=uncertain,
     )
     if as_json:
@@ -79,8 +84,11 @@ def organize_command(
 def print_knowledge(knowledge: "Knowledge") -> None:
     rows = knowledge.statements[:_STATEMENTS_PRINTED]
     print_table(
-        ("Count", "Sentences", "Statement"),
-        ((row["count"], row["sentences"], row["statement"]) for row in rows),
+        ("Count", "", "Sentences", "Statement"),
+        (
+            (row["count"], "" if row["complete"] else "+", row["sentences"], row["statement"])
+            for row in rows
+        ),
     )
     print(
         f"\nStatements: {len(knowledge.statements):,}. Links: {knowledge.links:,}, of "

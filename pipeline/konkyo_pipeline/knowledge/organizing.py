@@ -1,5 +1,6 @@
 """`konkyo organize`, from the filters' results to the files in `knowledge/`."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
@@ -31,6 +32,8 @@ from konkyo_pipeline.pairing.scores import cached_scores
 from konkyo_pipeline.pairing.screens import project_screens
 from konkyo_pipeline.pairing.vectors import sentence_vectors
 from konkyo_pipeline.progress import progress
+
+logger = logging.getLogger(__name__)
 
 LONGEST_STATEMENT = 100
 _PAIRS_AT_ONCE = 2_048
@@ -99,6 +102,13 @@ def organize(
         counts = grow_tree(own, picked, pool, retriever, judge, settings)
 
     nodes = list(counts)
+    if unfinished := sum(not node.complete for node in nodes):
+        logger.warning(
+            "The budget of pairs ran out before the search for %s statements did, so their counts "
+            "are marked as lower bounds. --effort %g goes on from here.",
+            f"{unfinished:,}",
+            2 * settings.effort,
+        )
     links = tables.link_table(nodes, pool)
     mentions = group_counts(project, links["sentence"].unique().to_pylist())
     sizes = group_sizes(project)
@@ -146,7 +156,7 @@ def grow_tree(
     """Merge the statements, find their supporters and nest them. Gives their counts, in order."""
     hierarchy = Hierarchy(_distinct([*own, *picked]), retriever, judge)
     nodes = hierarchy.merge(own)
-    search = Search(pool, retriever, judge)
+    search = Search(pool, retriever, judge, settings.budget(len(pool.texts)))
     search.find_supporters(nodes, settings.min_hit_rate)
     # A picked statement supports itself, so it takes two to be more than one guest's remark.
     nodes = [node for node in nodes if node.text in own or search.count(node) > 1]

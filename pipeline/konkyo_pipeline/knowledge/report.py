@@ -66,7 +66,10 @@ def _data(findings: Findings) -> dict[str, Any]:
         "threshold": round(findings.threshold, 2),
         "mentions": sum(counts.values()),
         "statements": [
-            {key: statement[key] for key in ("statement", "merged", "count", "sentences", "own")}
+            {
+                key: statement[key]
+                for key in ("statement", "merged", "count", "sentences", "complete", "own")
+            }
             | {"parent": place.get(statement["parent_id"]), "links": own}
             for statement, own in zip(statements, links, strict=True)
         ],

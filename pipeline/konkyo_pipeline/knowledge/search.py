@@ -10,6 +10,8 @@ from konkyo_pipeline.knowledge.retrieval import Query, Retriever
 
 _SMALLEST_ROUND = 16
 _GROWTH = 0.25
+_STATEMENTS_IN_A_ROUND = 32
+_SHARE_FOR_SEARCHING = 0.85
 _RULED_OUT = Verdict(holds=False, score=0.0)
 
 
@@ -23,6 +25,8 @@ class Node:
     """Words that a supporter must have, unless people say otherwise."""
     verdicts: dict[int, Verdict] = field(default_factory=dict)
     parent: "Node | None" = None
+    complete: bool = True
+    """False if the budget ran out while its search was still finding supporters."""
 
     @property
     def text(self) -> str:
@@ -42,7 +46,10 @@ class Node:
 
 
 class Search:
-    def __init__(self, pool: Pool, retriever: Retriever, judge: Judge) -> None:
+    def __init__(self, pool: Pool, retriever: Retriever, judge: Judge, budget: int) -> None:
+        """`budget` is about how many pairs may be judged, rewordings counting once."""
+        self._budget = budget
+        self._judged: set[tuple[Node, frozenset[str]]] = set()
         self._pool = pool
         self._retriever = retriever
         self._judge = judge
@@ -58,19 +65,17 @@ class Search:
         """Try sentences in rounds, until fewer than `min_hit_rate` of a round's are supporters.
 
         No depth is fixed: a broad statement goes on through thousands, and a narrow one stops
-        after a few dozen.
+        after a few dozen. Those that gain the most mentions for a pair go first, so that if the
+        budget runs out, what is missed is the thinnest part of any statement's support.
         """
         self._try({node: self._rows([*node.wordings, *self._labels(node)]) for node in nodes})
-        while nodes:
-            found = self._retriever.next_rows(list(map(_query, nodes)))
-            rounds = dict(zip(nodes, found, strict=True))
-            self._try(rounds)
-            nodes = [
-                node
-                for node, rows in rounds.items()
-                if rows
-                and sum(node.verdicts[row].holds for row in rows) >= min_hit_rate * len(rows)
-            ]
+        gains = self._round(nodes, min_hit_rate)
+        while gains and len(self._judged) < _SHARE_FOR_SEARCHING * self._budget:
+            best = sorted(gains, key=gains.__getitem__, reverse=True)[:_STATEMENTS_IN_A_ROUND]
+            gains = {node: gain for node, gain in gains.items() if node not in best}
+            gains |= self._round(best, min_hit_rate)
+        for node in gains:
+            node.complete = False
 
     def hand_up(self, nodes: Sequence[Node]) -> None:
         """Try each statement's supporters against the statements above it too."""
@@ -78,7 +83,22 @@ class Search:
         for node in nodes:
             for above in node.lineage[1:]:
                 wanted[above].update(node.supporters)
-        self._try(wanted)
+        for node in sorted(wanted, key=self.count, reverse=True):
+            if len(self._judged) < self._budget:
+                self._try({node: wanted[node]})
+            elif wanted[node] - node.verdicts.keys():
+                node.complete = False
+
+    def _round(self, nodes: Sequence[Node], min_hit_rate: float) -> dict[Node, float]:
+        """Try more rows. Gives the mentions gained for a pair, by each node that should go on."""
+        rounds = dict(zip(nodes, self._retriever.next_rows(list(map(_query, nodes))), strict=True))
+        self._try(rounds)
+        gains = {}
+        for node, rows in rounds.items():
+            hits = [row for row in rows if node.verdicts[row].holds]
+            if rows and len(hits) >= min_hit_rate * len(rows):
+                gains[node] = float(self._pool.counts[hits].sum()) / len(rows)
+        return gains
 
     def _try(self, wanted: Mapping[Node, Iterable[int]]) -> None:
         new = {node: sorted(set(rows) - node.verdicts.keys()) for node, rows in wanted.items()}
@@ -89,6 +109,7 @@ class Search:
             for row in rows
             if node.required <= self._pool.wordings[row].words
         ]
+        self._judged.update((node, self._pool.wordings[row].words) for node, row in asked)
         given = self._judge([(texts[row], node.text) for node, row in asked])
         verdicts = dict(zip(asked, given, strict=True))
         for node, rows in new.items():

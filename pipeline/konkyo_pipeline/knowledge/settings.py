@@ -8,6 +8,8 @@ from konkyo_corpus.project import Settings
 
 MAX_STATEMENTS = 5_000
 DEFAULT_TOP = 500
+_LEAST_BUDGET = 80_000
+_PAIRS_FOR_A_SENTENCE = 4
 
 
 class OrganizeSettings(Settings):
@@ -19,4 +21,9 @@ class OrganizeSettings(Settings):
     negative: bool = False
     threshold: float | None = Field(None, gt=0, lt=1)
     min_hit_rate: float = Field(0.15, ge=0, le=1)
+    effort: float = Field(1, gt=0, le=10_000)
     uncertain: int = Field(500, ge=0, le=100_000)
+
+    def budget(self, sentences: int) -> int:
+        """How many pairs a search among so many sentences may put to the model."""
+        return int(self.effort * max(_LEAST_BUDGET, _PAIRS_FOR_A_SENTENCE * sentences))

@@ -27,6 +27,7 @@ _STATEMENTS = pa.schema(
         "parent_id": pa.string(),
         "count": pa.int64(),
         "sentences": pa.int64(),
+        "complete": pa.bool_(),
         "own": pa.bool_(),
     }
 )
@@ -51,6 +52,7 @@ def statement_table(counts: Mapping[Node, int], own: Collection[str]) -> pa.Tabl
             "parent_id": node.parent and content_id(node.parent.text),
             "count": count,
             "sentences": len(node.supporters),
+            "complete": node.complete,
             "own": node.text in own,
         }
         for node, count in counts.items()

@@ -69,7 +69,7 @@ def train(
     first = restore_checkpoint(checkpoint, optimiser)
     if first and team.leads:
         logger.info("Resuming after step %s of %s.", f"{first:,}", f"{plan.steps:,}")
-    shared = DistributedDataParallel(learner, broadcast_buffers=False) if team.launched else None
+    shared = DistributedDataParallel(learner) if team.launched else None
     save_at = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
     bar = (
         progress("Pre-training", plan.steps - first) if team.leads else nullcontext(lambda _: None)

@@ -33,7 +33,7 @@ class Characters:
         return quantise(np.array(counts, float))
 
 
-def grow(statements, entails, sentences=None, labels=()):
+def grow(statements, entails, sentences=None, labels=(), **options):
     """The counts of the tree's nodes. `entails` is a function, or the pairs that hold."""
     sentences = sentences or dict.fromkeys(statements, 1)
     pool = make_pool(list(sentences), list(sentences.values()), len(sentences))
@@ -44,7 +44,7 @@ def grow(statements, entails, sentences=None, labels=()):
     ]
     judge = Judge(lambda pairs: [0.9 if holds(*pair) else 0.1 for pair in pairs], 0.5, records)
     retriever = Retriever(pool, Characters(pool.texts))
-    return grow_tree(list(statements), [], pool, retriever, judge, OrganizeSettings())
+    return grow_tree(list(statements), [], pool, retriever, judge, OrganizeSettings(**options))
 
 
 def shape(counts):
@@ -106,6 +106,13 @@ def test_a_broad_statement_gets_all_its_thousands_and_a_narrow_one_stops_early()
     assert (found, nothing) == (2_000, 0)
     assert len(broad.verdicts) < 3_200
     assert len(narrow.verdicts) < 50
+
+
+def test_a_count_that_the_budget_cut_short_says_so():
+    sentences = {f"風呂が良い{n}号": 1 for n in range(500)}
+    counts = grow(["風呂が良い", "庭がある"], lambda p, h: h in p, sentences, effort=0.002)
+    assert [node.complete for node in counts] == [False, True]
+    assert 100 < max(counts.values()) < 200
 
 
 def test_a_childs_supporters_are_tried_against_its_parent_however_unlike_it():

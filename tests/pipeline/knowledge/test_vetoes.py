@@ -30,5 +30,7 @@ def polarity(texts):
     ],
 )
 def test_what_a_model_that_accepts_everything_is_allowed(premise, hypothesis, allowed):
-    score = Vetoed(lambda pairs: [0.9] * len(pairs), make_pool([], [], 0), SimpleNamespace(scores=polarity))
+    score = Vetoed(
+        lambda pairs: [0.9] * len(pairs), make_pool([], [], 0), SimpleNamespace(scores=polarity)
+    )
     assert score([(premise, hypothesis)]) == [0.9 if allowed else 0]

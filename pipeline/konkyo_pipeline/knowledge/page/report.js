@@ -29,6 +29,7 @@ const WORDS = {
     merged: (texts) => `同じ意味の項目：${texts.join("／")}`,
     columns: ["口コミの文", "件数", "確信度"],
     labelled: "人が確認",
+    unfinished: "検索を途中で打ち切ったため、実際の件数はこれより多い可能性があります。--effort を大きくすると続きを検索します。",
     more: (count) => `さらに表示（残り ${number(count)}）`,
     cut: "ここでは件数の多い文だけを載せています。すべての文は links.jsonl にあります。",
     method: `件数は、その項目を含意する文が口コミに現れた回数です。1 つの文が複数の項目に数えられることもあります。確信度はモデルの推定で、${data.threshold} 以上の文を採用し、人の判定がある場合はそちらを優先しています。`,
@@ -57,6 +58,7 @@ const WORDS = {
     merged: (texts) => `Merged with: ${texts.join(" / ")}`,
     columns: ["Supporting sentence", "Count", "Score"],
     labelled: "confirmed",
+    unfinished: "The search was cut short, so there may be more. A higher --effort goes on with it.",
     more: (count) => `Show more (${number(count)} left)`,
     cut: "Only the most frequent sentences are listed here. All are in links.jsonl.",
     method: `A count is how often the reviews hold a sentence that entails the statement, and one sentence can count for several. A score is the model's probability. Sentences from ${data.threshold} up are taken, unless people have decided otherwise.`,
@@ -110,7 +112,7 @@ function branch(siblings, visible, most) {
     const bar = make("span", { className: "bar" });
     bar.style.width = `${(100 * countOf(node)) / most}%`;
     const label = make("span", {}, quoted(node.statement), node.own && make("span", { className: "tag" }, say.own));
-    const count = make("span", { className: "number" }, number(countOf(node)));
+    const count = make("span", { className: "number" }, number(countOf(node)) + (node.complete ? "" : "+"));
     node.button = make("button", { className: "statement", onclick: () => select(node) }, label, bar, count);
     const below = make("ul", { hidden: !opened.has(node) }, ...branch(node.children, visible, most));
     if (!below.children.length) {
@@ -169,6 +171,7 @@ function drawDetail() {
   const parts = [
     make("h2", { lang: "ja" }, selected.statement),
     note(group ? say.groupSupport(countOf(selected)) : say.support(selected.count, selected.sentences)),
+    !selected.complete && note(say.unfinished),
     selected.merged.length > 0 && note(say.merged(selected.merged)),
     links.length > 0 && make("table", {}, head, body),
     more,
