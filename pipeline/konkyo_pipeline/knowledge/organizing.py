@@ -1,6 +1,7 @@
 """`konkyo organize`, from the filters' results to the files in `knowledge/`."""
 
 import logging
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
@@ -36,6 +37,7 @@ from konkyo_pipeline.progress import progress
 logger = logging.getLogger(__name__)
 
 LONGEST_STATEMENT = 100
+_JAPANESE = re.compile("[ぁ-ゖァ-ヺ一-鿿]")
 _PAIRS_AT_ONCE = 2_048
 
 
@@ -160,8 +162,10 @@ def grow_tree(
     search.find_supporters(nodes, settings.min_hit_rate)
     # A picked statement supports itself, so it takes two to be more than one guest's remark.
     nodes = [node for node in nodes if node.text in own or search.count(node) > 1]
-    hierarchy.nest({node: search.count(node) for node in nodes})
-    search.hand_up(nodes)
+    # A general statement may outgrow a specific one only once it has had the latter's supporters.
+    for share in (0.5, 1):
+        hierarchy.nest({node: search.count(node) for node in nodes}, share)
+        search.hand_up(nodes)
     return {node: search.count(node) for node in sorted(nodes, key=search.count, reverse=True)}
 
 
@@ -172,10 +176,10 @@ def _checked(statements: Iterable[str]) -> list[str]:
             f"There are {len(texts):,} statements, and the limit is {MAX_STATEMENTS:,}. Give fewer."
         )
     for text in texts:
-        if not 0 < len(bare(text)) <= LONGEST_STATEMENT:
+        if len(text) > LONGEST_STATEMENT or not _JAPANESE.search(text):
             raise KonkyoError(
-                f"The statement {text[:40]!r} has {len(bare(text)):,} characters. "
-                f"Write each as one sentence of 1 to {LONGEST_STATEMENT}."
+                f"{text[:40]!r} cannot be a statement. "
+                f"Write each as one Japanese sentence of 1 to {LONGEST_STATEMENT} characters."
             )
     return texts
 

@@ -10,6 +10,7 @@ from konkyo_pipeline.knowledge.search import Node
 from konkyo_pipeline.knowledge.wording import wordings
 
 _NEIGHBOURS = 8
+_PROBABLE = 0.5
 _COST_OF_A_FRILL = 0.02
 _WORTH_OF_A_VERDICT = 0.1
 
@@ -55,11 +56,11 @@ class Hierarchy:
             for texts in merged
         ]
 
-    def nest(self, counts: Mapping[Node, int]) -> None:
+    def nest(self, counts: Mapping[Node, int], share: float) -> None:
         """Give each node a parent: of those that it entails, the nearest in words, the narrowest.
 
-        Unless people said so, a parent has at least its child's count, and the child must entail
-        every statement above it too, so that a branch cannot drift in meaning.
+        Unless people said so, a parent has at least `share` of its child's count, and the child
+        probably entails every statement above it too, so that a branch cannot drift in meaning.
         """
         node_of = {text: node for node in counts for text in node.wordings}
         generals: dict[Node, dict[Node, bool]] = defaultdict(dict)
@@ -76,11 +77,15 @@ class Hierarchy:
             )
 
         for child in counts:
+            child.parent = None
+        for child in counts:
             decided = (node for node in nearest_first(child) if generals[child][node])
             child.parent = next((node for node in decided if child not in node.lineage), None)
         # From the top down, so that a parent's own place is settled. Of equals, the earlier leads.
         for child in sorted(counts, key=counts.__getitem__)[::-1]:
-            larger = (node for node in nearest_first(child) if counts[node] >= counts[child])
+            larger = (
+                node for node in nearest_first(child) if counts[node] >= share * counts[child]
+            )
             child.parent = child.parent or next((n for n in larger if self._fits(child, n)), None)
 
     def _holding(self, pairs: Sequence[Pair]) -> dict[Pair, Verdict]:
@@ -119,8 +124,9 @@ class Hierarchy:
             for node in above
             for specific, general in product(child.wordings, node.wordings)
         )
+        verdicts = self._judge([(child.text, node.text) for node in above])
         return (
             child not in above
             and all(label[0] for label in labels if label)
-            and len(self._holding([(child.text, node.text) for node in above])) == len(above)
+            and all(verdict.holds or verdict.score >= _PROBABLE for verdict in verdicts)
         )

@@ -39,8 +39,8 @@ _VERDICTS = _words(
     "良い 最高 満足 大満足 素晴らしい 素敵 嬉しい 有り難い 助かる 楽しい 楽しむ 好き 気に入る 感動 "
     "過ごす 有る 悪い 残念 最悪 不満 今一 がっかり 困る 気"
 )
-# A whole sentence, with nothing after its predicate.
-_PLAIN = re.compile("[^。!?]*[すただいるん]。?")
+# A whole sentence, with a particle, and with nothing after its predicate.
+_PLAIN = re.compile("[^。!?]+[がはもにら][^。!?]*[すただいるん]。?")
 # A bullet or a "but" in front, two things said at once, a question, or a clause that trails off.
 _UNFIT = re.compile(
     r"^\W|^でも|(?<![ても])も.+(?<![ても])も|\?|(?:ので|から|けど|が|し|て|く|かな)\W*$"

@@ -82,8 +82,8 @@ def test_reviews_without_groups_give_no_group_rows(project, rules):
     assert rows(project.knowledge / "groups.jsonl") == []
 
 
-@pytest.mark.parametrize("statement", [" ", "。", "長" * 101])
-def test_an_empty_or_endless_statement_is_refused(project, rules, statement):
+@pytest.mark.parametrize("statement", [" ", "id", "長" * 101])
+def test_an_empty_foreign_or_endless_statement_is_refused(project, rules, statement):
     with pytest.raises(KonkyoError, match="1 to 100"):
         organize(project, [statement], model=rules)
 
