@@ -51,6 +51,10 @@ class Project:
         return self.root / "knowledge"
 
     @property
+    def datasets(self) -> Path:
+        return self.root / "datasets"
+
+    @property
     def database(self) -> Path:
         return self.root / "konkyo.db"
 

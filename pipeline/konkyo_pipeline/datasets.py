@@ -66,7 +66,7 @@ def get_dataset(
     the same files. A file is saved only if its checksum is right, and none is overwritten.
     """
     dataset = find_dataset(name)
-    folder = folder or project.root / "datasets" / name.lower()
+    folder = folder or project.datasets / name.lower()
     files = {folder / file: checksum for file, checksum in dataset.checksums.items()}
     for path, checksum in files.items():
         if path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() != checksum:

@@ -53,7 +53,7 @@ def review_files(project: Project, paths: Reviews) -> tuple[list[ReviewFile], li
 
     A folder that holds the project gives none of the project's own output.
     """
-    own = (project.work, project.models, project.pairs, project.knowledge)
+    own = (project.work, project.models, project.pairs, project.knowledge, project.datasets)
     given = [paths] if isinstance(paths, Path | str) else paths
     files: dict[str, ReviewFile] = {}
     notes = []
