@@ -7,7 +7,6 @@ The first size is the baseline for the others. Each item has three judgments.
 
 import argparse
 import csv
-import os
 import random
 import subprocess
 import sys
@@ -23,6 +22,7 @@ import httpx
 import psutil
 from sqlalchemy import insert, select
 
+from benchmarks import pipeline
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import Record, content_id
@@ -36,6 +36,7 @@ from konkyo_server.web.dependencies import AUTHOR_COOKIE
 SAMPLE = Path(str(files("konkyo") / "sample"))
 CAMPAIGN = "/dashboard/campaigns/big"
 PAGES = ("", "/workers", "/checks", "/audit", "/adjudicate", "/history")
+PAGES += ("/settings", "/held", "/payments", "/payments.csv", "/workers/1", "/checks/new")
 TASKS_A_WORKER = 30
 
 
@@ -106,16 +107,18 @@ class Timing(NamedTuple):
     median: float
     worst: float
     cpu: float
-    """Of the server or the command, for one call."""
+    """The server's, for one call. Its child processes are not counted."""
+    megabytes: float
 
 
-def timed(call, cpu_seconds, repeats: int = 9) -> Timing:
-    seconds, before = [], cpu_seconds()
+def timed(server: psutil.Process, call, repeats: int = 9) -> Timing:
+    seconds, before = [], sum(server.cpu_times()[:2])
     for _ in range(repeats):
         start = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - start)
-    return Timing(median(seconds), max(seconds), (cpu_seconds() - before) / repeats)
+    cpu = (sum(server.cpu_times()[:2]) - before) / repeats
+    return Timing(median(seconds), max(seconds), cpu, server.memory_info().rss / 1e6)
 
 
 def measure(project: Project) -> dict[str, Timing]:
@@ -129,25 +132,15 @@ def measure(project: Project) -> dict[str, Timing]:
             signed_in = {AUTHOR_COOKIE: author.session}
             with httpx.Client(base_url=url, cookies=signed_in, timeout=120) as client:
                 client.headers["X-CSRF-Token"] = author.csrf
-                results = browse(client, psutil.Process(server.pid))
-            print(f"Server memory: {psutil.Process(server.pid).memory_info().rss / 1e6:.0f} MB")
+                return browse(client, psutil.Process(server.pid))
         finally:
             for child in psutil.Process(server.pid).children():
                 child.kill()
             server.terminate()
-    with tempfile.TemporaryDirectory() as folder:
-        export = [*konkyo, "export", folder]
-        results["konkyo export"] = timed(
-            lambda: subprocess.run(export, check=True, capture_output=True),
-            lambda: sum(os.times()[2:4]),
-            1,
-        )
-    return results
 
 
 def browse(client: httpx.Client, server: psutil.Process) -> dict[str, Timing]:
-    def clock(call, repeats: int = 9) -> Timing:
-        return timed(call, lambda: sum(server.cpu_times()[:2]), repeats)
+    clock = partial(timed, server)
 
     def post(path: str, **body):
         return client.post(f"{CAMPAIGN}/adjudicate/{path}", json=body).raise_for_status().json()
@@ -169,11 +162,12 @@ def browse(client: httpx.Client, server: psutil.Process) -> dict[str, Timing]:
     results["decision"] = clock(decide, 20)
     while not post("next")["ordered"]:
         time.sleep(3)
-    print(f"The first order was ready after {time.perf_counter() - start:.0f} s")
+    print(f"The first order was ready after {time.perf_counter() - start:.0f} s", file=sys.stderr)
     results["next items"] = clock(lambda: post("next"))
     results["search"] = clock(lambda: post("next", search="温泉 最高", show="all"))
     results["search, Latin"] = clock(lambda: post("next", search="wi-fi", show="all"))
     results["workers, with report"] = clock(partial(visit, f"{CAMPAIGN}/workers"))
+    results["download"] = clock(lambda: client.post("/dashboard/download").raise_for_status(), 1)
     batches = []
     results["accept all"] = clock(lambda: batches.append(post("accept")["batch"]), 1)
     results["history, after that"] = clock(partial(visit, f"{CAMPAIGN}/history"))
@@ -194,10 +188,15 @@ def main() -> None:
                 fill(project, count)
             results = measure(project)
             baseline = baseline or results
-            print(f"{count:<24,} median ms  worst ms    CPU ms  to baseline")
-            for name, timing in results.items():
-                times = "".join(f"{seconds * 1e3:10.0f}" for seconds in timing)
-                print(f"{name:24}{times}{timing.median / baseline[name].median:13.1f}", flush=True)
+            print(f"{count:<24,} median ms  worst ms    CPU ms        MB  to baseline")
+            for name, (*seconds, megabytes) in results.items():
+                times = "".join(f"{value * 1e3:10.0f}" for value in seconds)
+                print(
+                    f"{name:24}{times}{megabytes:10.0f}{seconds[0] / baseline[name].median:13.1f}"
+                )
+            with tempfile.TemporaryDirectory() as folder:
+                cost = pipeline.measure("-m", "konkyo", "-C", project.root, "export", folder)
+            print(f"konkyo export: {cost}", flush=True)
 
 
 if __name__ == "__main__":
