@@ -5,9 +5,9 @@ import sys
 from inspect import signature
 
 import pytest
-from tests.tiny_models import install_filters, tiny_encoder
 
 from konkyo.commands import filtering, pairing
+from tests.tiny_models import install_filters, tiny_encoder
 
 REVIEWS = "id,text\n1,中庭が広いです。広い。\n2,中庭が広いです。広い。池が深いです。\n"
 
