@@ -22,6 +22,7 @@ from konkyo_pipeline.models.judging import judge
 from konkyo_pipeline.models.load import load_entailment, load_filters
 from konkyo_pipeline.models.metrics import measure
 from konkyo_pipeline.models.network import load_network
+from konkyo_pipeline.models.pretrained import silence_transformers
 
 
 def rate(work, rows):
@@ -88,6 +89,7 @@ def main():
     parser.add_argument("--rows", type=int, default=250, help="how many the baseline is timed on")
     args = parser.parse_args()
     torch.set_num_threads(1)
+    silence_transformers()
     sentences = [args.jrte / "rhr.tsv", args.jrte / "pn.tsv"]
     report(args.project, load_filters(args.project, threads=1), sentences, args.rows, passes=2)
     pairs = [args.jrte / f"rte.nlp2020_{name}.tsv" for name in ("base", "append")]
