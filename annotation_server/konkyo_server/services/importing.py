@@ -16,7 +16,13 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import RecordFile, read_records, record_to_dict
 from konkyo_corpus.records import Record
-from konkyo_corpus.release.parts import BY_MAJORITY, JRTE_LICENCE, SIMULATED, is_from_jrte
+from konkyo_corpus.release.parts import (
+    BY_MAJORITY,
+    JRTE_LICENCE,
+    SIMULATED,
+    is_from_jrte,
+    is_simulated,
+)
 from konkyo_corpus.tasks import TaskKind, task_kind
 from konkyo_corpus.text import fold
 from konkyo_corpus.tokens import project_tokeniser
@@ -82,7 +88,7 @@ def import_files(
 
 def _sift(file: RecordFile, undecided: bool) -> RecordFile:
     """Keep what the campaign stores. Other columns could hold anything, so they are dropped."""
-    marks = [_is_simulated(record) for record in file.records]
+    marks = [is_simulated(record) for record in file.records]
     if any(marks) and not all(marks):
         raise file.fault(
             marks.index(not marks[0]), "simulated and real rows are mixed. Import them apart."
@@ -96,10 +102,6 @@ def _sift(file: RecordFile, undecided: bool) -> RecordFile:
     if undecided:
         changes |= {"label": None, "rationale": None, "settled_by": None}
     return replace(file, records=[replace(record, **changes) for record in file.records])
-
-
-def _is_simulated(record: Record) -> bool:
-    return str(record.extra.get(SIMULATED)).lower() == "true"
 
 
 def _digest(file: RecordFile) -> str:
@@ -135,7 +137,7 @@ def _import(
             "Give this one another name with --name."
         )
     licence = licence or (JRTE_LICENCE if is_from_jrte(file.records) else None)
-    simulated = _is_simulated(file.records[0])
+    simulated = is_simulated(file.records[0])
     campaign = insert_campaign(
         connection,
         wanted,

@@ -19,6 +19,11 @@ JRTE_LICENCE = "CC-BY-NC-SA-4.0"
 _JRTE_ID = re.compile(r"(rte|rhr|pn)[A-Z]?\d+q\d{5}")
 
 
+def is_simulated(record: Record) -> bool:
+    """Whether a row bears the mark of simulated answers, however a spreadsheet has spelt it."""
+    return str(record.extra.get(SIMULATED)).lower() == "true"
+
+
 def is_from_jrte(records: Sequence[Record]) -> bool:
     """Whether any row is JRTE's own, as its id shows whatever the file is now called."""
     return any(_JRTE_ID.fullmatch(record.id) for record in records)

@@ -14,7 +14,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records, record_to_dict
 from konkyo_corpus.records import Record, content_id
-from konkyo_corpus.release.parts import SIMULATED
+from konkyo_corpus.release.parts import is_simulated
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.tokens import project_tokeniser
 from konkyo_corpus.votes import label_votes, majority
@@ -77,7 +77,7 @@ def read_labelled(project: Project, source: Source, kind: TaskKind) -> Labelled:
         source = Labelled(os.fspath(source), kind, records)
     if source.kind is not kind:
         raise KonkyoError(f"{source.name} holds {source.kind.name} labels. Give {kind.name} ones.")
-    if any(record.extra.get(SIMULATED) in (True, "true") for record in source.records):
+    if any(map(is_simulated, source.records)):
         raise KonkyoError(f"{source.name} holds simulated answers. Use labels that people gave.")
     records = [record for record in source.records if record.label]
     if not records:
