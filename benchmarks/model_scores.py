@@ -14,16 +14,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records, write_jsonl
-from konkyo_pipeline.models.card import digest, read_card
-from konkyo_pipeline.models.load import load_encoder
-from konkyo_pipeline.models.metrics import f1_scores, precision_threshold
+from konkyo_pipeline.models.card import digest
 
 RUNS = ("entailment", "unseen", "filters", "starter")
 SHOWN = ("f1", "accuracy", "calibration_error", "rationale_f1")
@@ -51,16 +47,9 @@ def filters(args, project, options):
 def entailment(args, project, options, files):
     if not (project / "models" / "entailment").exists():
         konkyo(project, "train", "entailment", *files, *options)
-    least = read_card(project / "models" / "entailment").calibration["entailment"]["link_threshold"]
     found = {}
     for name, file in zip(ROUNDS, files, strict=True):
         found |= scores(project, "entailment", file, name)
-        test = [record for record in read_records(file).records if record.split == "test"]
-        write_jsonl(project / "test.jsonl", test)
-        lines = konkyo(project, "predict", "entailment", project / "test.jsonl", cpu=True)
-        linked = [json.loads(line)["score"] >= least for line in lines.splitlines()]
-        links = f1_scores([record.label == "entailment" for record in test], linked)
-        found |= {f"{name} link {key}": links[key] for key in ("precision", "recall")}
     return found
 
 
@@ -76,28 +65,6 @@ def unseen_files(args, project, seed):
         rows = [replace(r, split=splits[int(digest([seed, r.hypothesis]), 16) % 10]) for r in rows]
         write_jsonl(project / f"{name}.jsonl", rows)
         yield project / f"{name}.jsonl"
-
-
-def cosine_links(args):
-    """Links by the cosine of mean token vectors, from the threshold that gives 0.90 on dev."""
-    encoder = load_encoder(Project(args.work), args.encoder)
-
-    @cache
-    def vector(text):
-        total = sum(vectors.sum(axis=(0, 1)) for _, _, vectors in encoder.token_vectors([text]))
-        return total / np.linalg.norm(total)
-
-    def judged(records, split):
-        rows = [record for record in records if record.split == split]
-        cosines = np.array([vector(r.premise) @ vector(r.hypothesis) for r in rows])
-        return [record.label == "entailment" for record in rows], cosines
-
-    for name, file in zip(ROUNDS, round_files(args), strict=True):
-        records = read_records(file).records
-        truth, cosines = judged(records, "test")
-        for split in ("dev", "test"):
-            least = precision_threshold(*judged(records, split), precision=0.9)
-            print(f"cosine, {name}, threshold from {split}:", f1_scores(truth, cosines >= least))
 
 
 def run(args, name, seed):
@@ -131,8 +98,6 @@ def main():
             ]
             for name in args.runs
         }
-        if "entailment" in args.runs:
-            cosine_links(args)
         for name, futures in started.items():
             results = [future.result() for future in futures]
             for key in results[0]:
