@@ -54,10 +54,9 @@ def jrte_fields(kind: TaskKind, cells: Sequence[str]) -> dict[str, Any]:
 def _judges(kind: TaskKind, judges: Any) -> dict[str, Any]:
     if judges is None:
         return {}
-    labels = {code: label for label, code in kind.jrte_codes.items()}
     several = isinstance(judges, list)
     rounds = [
-        {labels[code]: count for code, count in votes.items()}
+        {kind.jrte_labels[code]: count for code, count in votes.items()}
         for votes in (judges if several else [judges])
     ]
     total: Counter[str] = Counter()

@@ -26,11 +26,7 @@ _SPLIT_NAMES = {split: split for split in SPLITS} | {"validation": "dev", "valid
 
 def _spellings(kind: TaskKind) -> dict[str, str]:
     names = {fold_name(answer): answer for answer in kind.answers}
-    return names | {answer: answer for answer in kind.answers} | _codes(kind)
-
-
-def _codes(kind: TaskKind) -> dict[str, str]:
-    return {code: label for label, code in kind.jrte_codes.items()}
+    return names | {answer: answer for answer in kind.answers} | dict(kind.jrte_labels)
 
 
 _SPELLINGS = {kind: _spellings(kind) for kind in KINDS.values()}

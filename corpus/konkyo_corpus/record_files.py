@@ -132,13 +132,13 @@ def _jrte_cells(row: Row) -> list[str]:
 def _table_kind(
     table: Table, columns: dict[str, int], head: list[Row], asked: TaskKind | None
 ) -> TaskKind | None:
-    if "text" in columns and asked and not asked.paired:
-        pass
-    elif "premise" in columns and "hypothesis" in columns:
+    sentences_asked = asked is not None and not asked.paired
+    usable_text = "text" in columns and (sentences_asked or not asked)
+    if {"premise", "hypothesis"} <= columns.keys() and not (usable_text and sentences_asked):
         return ENTAILMENT
-    elif "text" not in columns or asked:
+    if not usable_text:
         wanted = "premise and hypothesis" + ("" if asked else ", or text")
-        needs = "a column text" if asked and not asked.paired else f"the columns {wanted}"
+        needs = "a column text" if sentences_asked else f"the columns {wanted}"
         raise KonkyoError(f"{table.path} needs {needs}, but has {', '.join(table.columns)}.")
     labels = {table.text(row, columns.get("label")) for row in head} - {""}
     fitting = [

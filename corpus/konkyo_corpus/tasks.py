@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from konkyo_corpus.errors import KonkyoError
 
@@ -29,6 +30,11 @@ class TaskKind:
     @property
     def answers(self) -> tuple[str, ...]:
         return (*self.labels, UNKNOWN)
+
+    @cached_property
+    def jrte_labels(self) -> Mapping[str, str]:
+        """The label for each of JRTE's codes."""
+        return {code: label for label, code in self.jrte_codes.items()}
 
 
 ENTAILMENT = TaskKind(
