@@ -18,8 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
+from konkyo_corpus.digests import digest
 from konkyo_corpus.record_files import read_records, write_jsonl
-from konkyo_pipeline.models.card import digest
 
 RUNS = ("entailment", "unseen", "filters", "starter")
 SHOWN = ("f1", "accuracy", "calibration_error", "rationale_f1")

@@ -10,6 +10,7 @@ from typing import Any
 from joblib import Parallel, cpu_count, delayed
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.digests import digest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.argumentation.ensemble import Ensemble
@@ -20,7 +21,6 @@ from konkyo_pipeline.argumentation.settings import ArgumentSettings
 from konkyo_pipeline.argumentation.splits import Split, annotated, own_split, read_folds
 from konkyo_pipeline.argumentation.training import Trainer, choose_settings, open_features
 from konkyo_pipeline.argumentation.units import Component, Unit
-from konkyo_pipeline.models.card import digest
 from konkyo_pipeline.models.device import has_gpu
 from konkyo_pipeline.progress import progress
 

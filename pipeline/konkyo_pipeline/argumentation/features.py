@@ -12,13 +12,13 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.digests import digest, files_digest
 from konkyo_corpus.project import Project
 from konkyo_pipeline.argumentation.glove import Glove
 from konkyo_pipeline.argumentation.language import ENGLISH_ENCODER
 from konkyo_pipeline.argumentation.pieces import plain_text
 from konkyo_pipeline.argumentation.quantised import Quantised
 from konkyo_pipeline.argumentation.units import Unit
-from konkyo_pipeline.models.card import digest, files_digest
 from konkyo_pipeline.models.device import has_gpu
 from konkyo_pipeline.models.hub import identity, locate
 from konkyo_pipeline.progress import progress

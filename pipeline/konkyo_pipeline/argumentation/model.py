@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from konkyo_corpus.atomic import atomic_folder
+from konkyo_corpus.digests import digest, files_digest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.argumentation.ensemble import Ensemble
@@ -22,7 +23,7 @@ from konkyo_pipeline.argumentation.schema import Schema
 from konkyo_pipeline.argumentation.settings import ArgumentSettings
 from konkyo_pipeline.argumentation.tagger import Tagger
 from konkyo_pipeline.argumentation.units import Unit
-from konkyo_pipeline.models.card import CARD_FILE, Card, damaged, digest, files_digest, read_card
+from konkyo_pipeline.models.card import CARD_FILE, Card, damaged, read_card
 from konkyo_pipeline.models.device import device_name
 
 _KIND = "argument"

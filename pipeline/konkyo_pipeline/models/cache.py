@@ -7,8 +7,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from konkyo_corpus.atomic import atomic_folder
+from konkyo_corpus.digests import digest
 from konkyo_corpus.project import user_cache
-from konkyo_pipeline.models.card import FORMAT, digest
+from konkyo_pipeline.models.card import FORMAT
 
 logger = logging.getLogger(__name__)
 

@@ -1,8 +1,6 @@
 """`model.json`: what a stored model is, what it learned from, and how well it does."""
 
-import hashlib
 import json
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -52,17 +50,3 @@ def damaged(folder: Path, error: Exception) -> KonkyoError:
         f"The model in {folder} is damaged ({error!s:.200}). "
         "Delete the folder, then train it again or restore a copy."
     )
-
-
-def digest(value: object) -> str:
-    """A short digest of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def files_digest(paths: Iterable[Path]) -> str:
-    """A short digest of the contents of those `paths` that are files."""
-    digests = []
-    for path in sorted(filter(Path.is_file, paths)):
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return digest(digests)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from konkyo_corpus.digests import digest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records, record_to_dict
@@ -18,7 +19,6 @@ from konkyo_corpus.release.parts import is_simulated
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.tokens import project_tokeniser
 from konkyo_corpus.votes import label_votes, majority
-from konkyo_pipeline.models.card import digest
 
 logger = logging.getLogger(__name__)
 

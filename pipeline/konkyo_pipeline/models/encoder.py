@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from konkyo_pipeline.models.card import Card, files_digest
+from konkyo_corpus.digests import files_digest
+from konkyo_pipeline.models.card import Card
 from konkyo_pipeline.models.pieces import NETWORK_FILE, Input, parts
 from konkyo_pipeline.models.runtime import Floats, Ints, StoredModel
 

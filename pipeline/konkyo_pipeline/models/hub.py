@@ -4,9 +4,9 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
+from konkyo_corpus.digests import files_digest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_pipeline.models.card import files_digest
 
 logger = logging.getLogger(__name__)
 

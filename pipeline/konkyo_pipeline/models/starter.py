@@ -4,10 +4,10 @@ import csv
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from konkyo_corpus.digests import files_digest
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record, content_id
 from konkyo_corpus.tasks import TaskKind
-from konkyo_pipeline.models.card import files_digest
 from konkyo_pipeline.models.settings import Recipe
 
 _SENTENCES = Path(__file__).with_name("starter_data") / "sentences.tsv"

@@ -8,9 +8,10 @@ from pathlib import Path
 from filelock import FileLock
 
 from konkyo_corpus.atomic import atomic_folder
+from konkyo_corpus.digests import digest
 from konkyo_corpus.project import Project, user_cache
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
-from konkyo_pipeline.models.card import Card, digest
+from konkyo_pipeline.models.card import Card
 from konkyo_pipeline.models.data import Data, Labelled, Source, divide, read_labelled
 from konkyo_pipeline.models.entailment import Entailment
 from konkyo_pipeline.models.filters import Filters

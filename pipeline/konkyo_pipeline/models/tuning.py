@@ -11,7 +11,8 @@ import torch
 from safetensors.numpy import save
 from torch import Tensor
 
-from konkyo_pipeline.models.card import Card, digest, files_digest
+from konkyo_corpus.digests import digest, files_digest
+from konkyo_pipeline.models.card import Card
 from konkyo_pipeline.models.data import Data
 from konkyo_pipeline.models.device import device_name
 from konkyo_pipeline.models.export import export

@@ -3,11 +3,11 @@
 from typing import Any
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.digests import digest
 from konkyo_corpus.project import Project
 from konkyo_corpus.tokens import Tokeniser, tokeniser_path, train_pieces
 from konkyo_pipeline.filters.results import sample_sentences
 from konkyo_pipeline.filters.store import exclusive
-from konkyo_pipeline.models.card import digest
 from konkyo_pipeline.pairing.candidates import (
     fit_ranks,
     neighbour_pairs,

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from konkyo_corpus.digests import digest
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.results import sample_sentences
-from konkyo_pipeline.models.card import digest
 from konkyo_pipeline.models.encoder import Encoder
 from konkyo_pipeline.models.load import load_encoder
 from konkyo_pipeline.pairing.memo import Memo

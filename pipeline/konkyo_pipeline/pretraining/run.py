@@ -12,10 +12,11 @@ import torch
 from filelock import FileLock, Timeout
 
 from konkyo_corpus.atomic import atomic_file, atomic_folder
+from konkyo_corpus.digests import digest, files_digest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.settings import FilterSettings
-from konkyo_pipeline.models.card import CARD_FILE, Card, digest, files_digest, read_card
+from konkyo_pipeline.models.card import CARD_FILE, Card, read_card
 from konkyo_pipeline.models.hub import fetch, identity, locate
 from konkyo_pipeline.models.pretrained import silence_transformers
 from konkyo_pipeline.pretraining.corpus import Corpus, open_corpus, store_reviews
