@@ -2,8 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
-from konkyo_corpus.tasks import UNKNOWN, TaskKind
+from konkyo_corpus.tasks import ENTAILMENT, UNKNOWN, TaskKind
+
+
+class Voted(Protocol):
+    """A record, or a row with the same columns."""
+
+    @property
+    def tokens(self) -> Sequence[str]: ...
+    @property
+    def token_votes(self) -> Sequence[int] | None: ...
+    @property
+    def votes(self) -> Mapping[str, int] | None: ...
 
 
 def label_votes(kind: TaskKind, votes: Mapping[str, int]) -> Counter[str]:
@@ -14,15 +26,37 @@ def label_votes(kind: TaskKind, votes: Mapping[str, int]) -> Counter[str]:
     return counts
 
 
-def majority(kind: TaskKind, votes: Mapping[str, int], workers: int | None = None) -> str | None:
-    """The label of more than half the workers (by default, of those who voted), else None.
+def majority(kind: TaskKind, votes: Mapping[str, int]) -> str | None:
+    """The label of more than half the workers, else None.
 
-    >>> from konkyo_corpus.tasks import ENTAILMENT
     >>> majority(ENTAILMENT, {"entailment": 1, "non_entailment": 1, "unknown": 1})
     'non_entailment'
     """
     label, count = label_votes(kind, votes).most_common(1)[0]
-    return label if 2 * count > (workers or sum(votes.values())) else None
+    return label if 2 * count > sum(votes.values()) else None
+
+
+def token_shares(pair: Voted) -> list[float]:
+    """The share of the workers who marked each token. Empty if there are no token votes.
+
+    JRTE adds up a repeated token's votes on its first occurrence. Where that shows, as more votes
+    than there are workers who marked anything, they are dealt out evenly among the occurrences.
+    """
+    counts, votes = list(pair.token_votes or ()), pair.votes or {}
+    workers = sum(votes.values()) or ENTAILMENT.workers_per_item
+    marking = workers - votes.get(ENTAILMENT.labels[0], 0) - votes.get(UNKNOWN, 0)
+    for first in [index for index, count in enumerate(counts) if count > marking]:
+        places = [index for index, token in enumerate(pair.tokens) if token == pair.tokens[first]]
+        if not any(counts[index] for index in places[1:]):
+            each, left = divmod(counts[places[0]], len(places))
+            for turn, index in enumerate(places):
+                counts[index] = each + (turn < left)
+    return [min(count / workers, 1.0) for count in counts]
+
+
+def voted_rationale(pair: Voted) -> tuple[int, ...]:
+    """The tokens that more than half the workers marked."""
+    return tuple(index for index, share in enumerate(token_shares(pair)) if share > 0.5)
 
 
 def majority_rationale(token_votes: Sequence[int], workers: int) -> tuple[int, ...]:

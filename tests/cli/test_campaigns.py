@@ -97,6 +97,15 @@ def test_given_tokens_are_kept_unless_the_checks_are_recut(project, write):
     assert [recut.tokens[index] for index in recut.rationale] == ["花火が"]
 
 
+def test_a_check_from_jrte_has_both_halves_of_a_repeated_token_marked(project, tmp_path):
+    votes = '[["枕が", 0], ["ふわ", 6], ["ふわ", 0], ["<1>", 0], ["<unknown>", 0]]'
+    (path := tmp_path / "rte.tsv").write_text(
+        f"rte1\t0\t枕がふわふわ。\t枕がある。\tnull\t{votes}\ttest\n", encoding="utf-8"
+    )
+    create_campaign(project, "base", pairs(1), path, paused=True)
+    assert rows(project, checks)[0].rationale == [1, 2]
+
+
 def test_adding_passes_over_what_is_there_and_refuses_an_id_with_two_meanings(project, write):
     create_campaign(project, "base", pairs(3), write("c.jsonl", pairs(10, True)))
     renamed = [replace(item, id=f"new{n}") for n, item in enumerate([*pairs(4), *pairs(1, True)])]

@@ -17,7 +17,7 @@ from sqlalchemy import select
 
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.tasks import ENTAILMENT
-from konkyo_corpus.votes import majority
+from konkyo_corpus.votes import label_votes
 from konkyo_server.db import reading, writing
 from konkyo_server.db.tables import COUNTED_JUDGMENTS, items, judgments, tasks
 from konkyo_server.services import leasing, steering, workers
@@ -128,7 +128,9 @@ class Crowd(RuleBasedStateMachine):
             assert +Counter(item.votes) == votes
             assert (stored[item.id], leased[item.id]) == (votes.total(), item.leased)
             assert votes.total() + item.leased <= 3
-            settled = majority(ENTAILMENT, votes, 3) if self.campaign.rules.early_stop else None
+            settled = (
+                self.campaign.rules.early_stop and max(label_votes(ENTAILMENT, votes).values()) > 1
+            )
             assert item.finished == bool(settled or votes.total() == 3)
 
     def teardown(self):

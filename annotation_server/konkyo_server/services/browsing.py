@@ -12,6 +12,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Text, and_, func, or_, select, true
 
 from konkyo_corpus.text import normalise
+from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db.tables import (
     COUNTED_JUDGMENTS,
     assignments,
@@ -24,7 +25,7 @@ from konkyo_server.db.tables import (
 from konkyo_server.services.campaigns import Campaign
 from konkyo_server.services.decisions import select_decided
 from konkyo_server.services.figures import concord, worker_name
-from konkyo_server.services.labels import AWAITS_AUTHOR, Standing, crowd_rationale
+from konkyo_server.services.labels import AWAITS_AUTHOR, Standing
 
 Show = Literal[
     "undecided",
@@ -165,8 +166,6 @@ def item_cards(connection: Connection, campaign: Campaign, ids: Sequence[int]) -
         who = {"worker": answer.id, "name": worker_name(answer), "marked": answer.marked_for_review}
         answers[answer.item_id].append(who | {"label": answer.label, "tokens": answer.tokens})
     return [
-        row._asdict()
-        | {"crowd_rationale": crowd_rationale(row.tokens, row.token_votes, row.votes)}
-        | {"answers": answers[row.id]}
+        row._asdict() | {"crowd_rationale": voted_rationale(row), "answers": answers[row.id]}
         for row in filter(None, map(known.get, ids))
     ]

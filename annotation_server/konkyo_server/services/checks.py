@@ -10,7 +10,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.grading import shortfall
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
-from konkyo_corpus.votes import majority_rationale
+from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import writing
 from konkyo_server.db.tables import checks, decisions, items, judgments, workers
 from konkyo_server.services.campaigns import Campaign, find_campaign, revise_campaign
@@ -30,8 +30,7 @@ def with_voted_rationale(kind: TaskKind, record: Record) -> Record:
     """Give a record the tokens that most of its workers marked, if it has no rationale."""
     if record.rationale or record.label != kind.rationale_label or not record.token_votes:
         return record
-    voters = sum((record.votes or {}).values()) or kind.workers_per_item
-    return replace(record, rationale=majority_rationale(record.token_votes, voters))
+    return replace(record, rationale=voted_rationale(record))
 
 
 def flaw(kind: TaskKind, record: Record) -> str | None:

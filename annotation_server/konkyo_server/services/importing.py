@@ -26,7 +26,7 @@ from konkyo_corpus.release.parts import (
 from konkyo_corpus.tasks import TaskKind, task_kind
 from konkyo_corpus.text import fold
 from konkyo_corpus.tokens import project_tokeniser
-from konkyo_corpus.votes import majority
+from konkyo_corpus.votes import majority, voted_rationale
 from konkyo_server.db import opened, writing
 from konkyo_server.db.tables import campaigns, items
 from konkyo_server.services.campaigns import (
@@ -37,7 +37,6 @@ from konkyo_server.services.campaigns import (
 )
 from konkyo_server.services.decisions import IMPORTER, Action, add_decisions
 from konkyo_server.services.items import item_columns
-from konkyo_server.services.labels import crowd_rationale
 from konkyo_server.services.rules import Rules
 
 log = logging.getLogger(__name__)
@@ -181,9 +180,9 @@ def _insert_records(connection: Connection, campaign: Campaign, records: Sequenc
 
 def _follows_from_votes(kind: TaskKind, record: Record) -> bool:
     """Whether the row says that the majority settled it, and its votes bear that out."""
-    marked = crowd_rationale(record.tokens, record.token_votes, record.votes)
+    marked = voted_rationale(record) if record.label == kind.rationale_label else ()
     return (
         record.settled_by == BY_MAJORITY
         and record.label == majority(kind, record.votes or {})
-        and record.rationale in (None, marked if record.label == kind.rationale_label else ())
+        and record.rationale in (None, marked)
     )

@@ -13,7 +13,7 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.release.parts import BY_AUTHOR, BY_MAJORITY, SIMULATED
 from konkyo_corpus.splits import Sentences, Splitter
 from konkyo_corpus.tasks import ENTAILMENT, TaskKind
-from konkyo_corpus.votes import majority_rationale
+from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import reading, writing
 from konkyo_server.db.tables import campaigns, decisions, items, splits
 from konkyo_server.services.campaigns import Campaign, find_campaign
@@ -63,7 +63,7 @@ def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Sp
     if tokens and label != campaign.kind.rationale_label:
         rationale = ()
     elif rationale is None and token_votes is not None:
-        rationale = crowd_rationale(tokens, token_votes, votes)
+        rationale = voted_rationale(row)
     return Record(
         id=key,
         premise=premise,
@@ -79,21 +79,6 @@ def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Sp
         settled_by=BY_AUTHOR if row.label else BY_MAJORITY,
         extra={SIMULATED: True} if campaign.simulated else {},
     )
-
-
-def crowd_rationale(
-    tokens: Sequence[str], token_votes: Sequence[int] | None, votes: Mapping[str, int] | None
-) -> tuple[int, ...]:
-    """The tokens that more than half the workers marked."""
-    if not (token_votes and votes):
-        return ()
-    voters = sum(votes.values())
-    if max(token_votes) > voters:
-        # JRTE adds up the votes of a repeated token on its first occurrence. Share them out.
-        pairs = list(zip(tokens, token_votes, strict=True))
-        sums = {token: count for token, count in pairs if count > voters}
-        token_votes = [sums[t] // tokens.count(t) if t in sums else count for t, count in pairs]
-    return majority_rationale(token_votes, voters)
 
 
 def project_splitter(connection: Connection, simulated: bool) -> Splitter:

@@ -17,6 +17,7 @@ from konkyo_corpus.record_fields import parse_label, parse_rationale
 from konkyo_corpus.spreadsheet import unguard
 from konkyo_corpus.tables import open_table
 from konkyo_corpus.text import fold, fold_name, normalise
+from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import opened, reading, writing
 from konkyo_server.db.tables import items
 from konkyo_server.services.campaigns import Campaign, find_campaign
@@ -28,7 +29,7 @@ from konkyo_server.services.decisions import (
     decision_row,
     select_decided,
 )
-from konkyo_server.services.labels import AWAITS_AUTHOR, crowd_rationale
+from konkyo_server.services.labels import AWAITS_AUTHOR
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +90,7 @@ def review_queue(project: Project, name: str, limit: int | None = None) -> Queue
 def _sheet_row(campaign: Campaign, item: Row[Any], chance: float) -> list[object]:
     kind, sentences = campaign.kind, [item.text]
     if kind.paired:
-        marked = crowd_rationale(item.tokens, item.token_votes, item.votes)
+        marked = voted_rationale(item)
         pieces = (f"[{token}]" if i in marked else token for i, token in enumerate(item.tokens))
         sentences = [item.premise, item.hypothesis, "".join(pieces) if marked else ""]
     votes = [(item.votes or {}).get(answer, 0) for answer in kind.answers]
