@@ -13,7 +13,7 @@ from sqlalchemy.exc import IntegrityError, OperationalError
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_server.db import open_database, opened, reading, upgrade, writing
+from konkyo_server.db import opened, reading, upgrade, writing
 from konkyo_server.db.backup import back_up, restore
 from konkyo_server.db.engine import connect, sqlite_url
 from konkyo_server.db.group_commit import GroupCommit
@@ -73,8 +73,8 @@ def test_no_write_is_acknowledged_if_the_transaction_is_lost(engine):
 def test_a_newer_database_is_refused(project, engine):
     with writing(engine) as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
-    with pytest.raises(KonkyoError, match="newer konkyo"):
-        open_database(project)
+    with pytest.raises(KonkyoError, match="newer konkyo"), opened(project):
+        pass
 
 
 def test_an_upgrade_migrates_after_backing_up_sqlite(project, engine, tmp_path, monkeypatch):
@@ -126,6 +126,16 @@ def test_a_backup_taken_under_load_restores_and_work_goes_on(
         )
 
 
+@sqlite_only
+def test_a_database_that_was_never_closed_restores_with_its_latest_answers(
+    project, app, engine, tmp_path
+):
+    Worker(app, campaign := make_campaign(engine)).do()
+    restore(new := Project(tmp_path / "new"), project.database)
+    with opened(new) as restored:
+        assert status(restored, campaign) == status(engine, campaign)
+
+
 @pytest.mark.parametrize("content", [b"", b"not a database, but long enough to have a header"])
 def test_what_is_no_backup_is_not_restored(project, tmp_path, content):
     (tmp_path / "file").write_bytes(content)
@@ -150,6 +160,6 @@ def test_health_follows_the_database(app, client, tmp_path):
 def test_a_wrong_database_url_is_named_without_its_password(project, monkeypatch, tmp_path):
     for url in ("mysql://me:hunter2@db/x", f"postgresql://me:hunter2@/x?host={tmp_path}"):
         monkeypatch.setenv("KONKYO_DATABASE_URL", url)
-        with pytest.raises(KonkyoError) as raised:
-            open_database(project)
+        with pytest.raises(KonkyoError) as raised, opened(project):
+            pass
         assert "hunter2" not in str(raised.value)

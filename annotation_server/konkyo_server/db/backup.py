@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, MetaData, delete, func, insert, select
 from sqlalchemy.exc import DBAPIError
 
 from konkyo_corpus.atomic import atomic_file
@@ -25,7 +25,8 @@ def back_up(project: Project, path: str | os.PathLike[str]) -> None:
         raise KonkyoError(f"{path} exists already. Name a new file for the backup.")
     with existing(project) as engine:
         if engine.name == "sqlite":
-            return copy_sqlite(engine, path)
+            copy_sqlite(engine, path)
+            return
         with (
             atomic_file(path) as draft,
             opened_at(sqlite_url(draft)) as copy,
@@ -33,14 +34,17 @@ def back_up(project: Project, path: str | os.PathLike[str]) -> None:
             reading(engine) as source,
         ):
             _copy_rows(source, target)
-    return None
 
 
 def restore(project: Project, path: str | os.PathLike[str]) -> None:
     """Load a backup, of this release or an earlier one, into a database that is still empty."""
     with TemporaryDirectory() as folder:
         # A copy, since an older backup is migrated first.
-        url = sqlite_url(Path(shutil.copyfile(path, Path(folder, "backup.db"))))
+        copy = Path(shutil.copyfile(path, Path(folder, "backup.db")))
+        # The konkyo.db of a server that was killed has its latest answers in the log beside it.
+        if (latest := Path(f"{os.fspath(path)}-wal")).exists():
+            shutil.copyfile(latest, f"{copy}-wal")
+        url = sqlite_url(copy)
         try:
             if not schema_revision(url):
                 raise KonkyoError(f"{path} is not a konkyo backup.")
@@ -51,7 +55,10 @@ def restore(project: Project, path: str | os.PathLike[str]) -> None:
                 writing(engine) as target,
             ):
                 _make_room(target)
-                _copy_rows(source, target)
+                if engine.name == "sqlite":
+                    _copy_within_sqlite(copy, target)
+                else:
+                    _copy_rows(source, target)
         except DBAPIError as error:
             raise KonkyoError(f"Cannot restore {path}: {error.orig}.") from None
 
@@ -63,6 +70,13 @@ def _make_room(target: Connection) -> None:
             "The database is not empty, and a restore overwrites nothing. "
             "Restore into a new project folder with -C, or into a new PostgreSQL database."
         )
+
+
+def _copy_within_sqlite(source: Path, target: Connection) -> None:
+    target.exec_driver_sql("ATTACH ? AS backup", (str(source),))
+    for table in metadata.sorted_tables:
+        rows = select(table.to_metadata(MetaData(), "backup"))
+        target.execute(insert(table).from_select(table.c.keys(), rows))
 
 
 def _copy_rows(source: Connection, target: Connection) -> None:

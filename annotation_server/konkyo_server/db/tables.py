@@ -4,6 +4,7 @@ import json
 from enum import StrEnum
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import (
     Boolean,
     CheckConstraint,
@@ -33,7 +34,8 @@ class Json(TypeDecorator[Any]):
         return None if value is None else self._encode(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else json.loads(value)
+        # Quicker than `json` on many short values, and rows share their equal strings.
+        return None if value is None else from_json(value)
 
 
 class TaskState(StrEnum):

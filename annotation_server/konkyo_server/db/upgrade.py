@@ -24,13 +24,8 @@ log = logging.getLogger(__name__)
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
-def open_database(project: Project) -> Engine:
-    """Open the project's database, making or migrating it as needed. Dispose of it when done."""
-    return _open(database_url(project))
-
-
 def opened(project: Project) -> AbstractContextManager[Engine]:
-    """`open_database`, closed again after the block."""
+    """The project's database, made or migrated as needed, and closed again after the block."""
     return opened_at(database_url(project))
 
 
@@ -38,8 +33,8 @@ def existing(project: Project) -> AbstractContextManager[Engine]:
     """`opened`, for work that makes no sense on a new database."""
     if not has_database(project):
         raise KonkyoError(
-            f"{project.root} has no campaigns yet. "
-            "Make one with `konkyo campaign create`, or name another project with -C."
+            f"{project.root} has no campaigns yet. Make one with `konkyo campaign create` or "
+            "`konkyo import`, or name another project with -C."
         )
     return opened(project)
 

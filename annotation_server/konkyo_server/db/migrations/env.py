@@ -1,4 +1,4 @@
-"""Alembic runs this, inside the transaction that `open_database` has begun."""
+"""Alembic runs this, inside the transaction that `upgrade.py` has begun."""
 
 from alembic import context
 
