@@ -60,6 +60,12 @@ def test_create_then_serve_runs_a_campaign_that_survives_a_kill(konkyo, project,
     assert receipts[0]["code"] in konkyo("campaign", "payments", "第1回").stdout
 
 
+def test_the_invitation_is_printed_with_the_public_url(konkyo, write, monkeypatch):
+    monkeypatch.setenv("KONKYO_PUBLIC_URL", "https://crowd.example.org")
+    made = konkyo("campaign", "create", "a", "--items", write("i.jsonl", pairs(1)), "--no-checks")
+    assert made.stdout.startswith("https://crowd.example.org/join/")
+
+
 @pytest.mark.parametrize(
     ("given", "advice"),
     [

@@ -76,6 +76,13 @@ def test_a_prolific_submission_is_one_task_and_ends_at_its_code(app, engine):
 
 
 @sqlite_only
+def test_a_leftover_prolific_code_sends_no_other_platforms_worker_to_prolific(app, engine):
+    worker = Worker(app, make_campaign(engine, platform="crowdworks", prolific_code="GOOD"))
+    assert worker.do()["code"]
+    assert worker.standing()["completion_url"] is None
+
+
+@sqlite_only
 def test_a_campaign_may_give_no_code_for_a_rejected_task(app, engine):
     worker = Worker(app, make_campaign(engine, code_when_rejected=False))
     assert worker.do(careless) == {"accepted": False, "code": None}

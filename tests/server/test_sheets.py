@@ -1,12 +1,14 @@
 import csv
 import io
 import json
+from functools import partial
 
 import openpyxl
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_server.services import ordering
+from konkyo_server.services.releasing import audit, export_release
 from konkyo_server.services.sheets import decide_from_file, review_queue
 from tests.server.adjudicating import (
     decision_log,
@@ -51,6 +53,15 @@ def test_the_commands_go_from_import_to_audit(konkyo, tmp_path):
         "may hold your labels"
         in konkyo("queue", "base", "-o", tmp_path / "out/rte.base.tsv", ok=False).stderr
     )
+
+
+@pytest.mark.parametrize(
+    "work", [audit, partial(export_release, folder="out"), partial(review_queue, name="base")]
+)
+def test_a_folder_that_is_no_project_gets_no_database(project, work):
+    with pytest.raises(KonkyoError, match="another project with -C"):
+        work(project)
+    assert not project.database.exists()
 
 
 def test_the_queue_holds_only_undecided_items(project, engine, campaign, decide):

@@ -154,8 +154,11 @@ def test_a_changed_rule_reaches_a_running_server(app, engine, author):
     worker = Worker(app, make_campaign(engine))
     worker.do()
     rules = Rules().model_dump(exclude_none=True)
-    assert post(author, "rules", **rules | {"task_size": 0}).status_code == 422
-    assert post(author, "rules", **rules | {"task_size": 4}).is_redirect
+    refused = post(author, "rules", **rules | {"task_size": 0, "practice": False})
+    assert refused.status_code == 422
+    assert 'name="task_size" value="0"' in refused.text
+    assert 'name="practice" value="1" >' in refused.text
+    assert post(author, "rules", **rules | {"task_size": 4, "prolific_code": " "}).is_redirect
     assert sum(not is_check(question) for question in worker.take()["questions"]) == 4
 
 

@@ -24,8 +24,9 @@ from konkyo_server.db.tables import (
 )
 from konkyo_server.services.campaigns import Campaign
 from konkyo_server.services.decisions import select_decided
-from konkyo_server.services.figures import concord, worker_name
+from konkyo_server.services.figures import concord
 from konkyo_server.services.labels import AWAITS_AUTHOR, Standing
+from konkyo_server.services.workers import WORKER_NAME
 
 Show = Literal[
     "undecided",
@@ -157,13 +158,13 @@ def item_cards(connection: Connection, campaign: Campaign, ids: Sequence[int]) -
     known = {row.id: row for row in rows if row.campaign_id == campaign.id}
     answers = defaultdict(list)
     for answer in connection.execute(
-        select(*judgments.c["item_id", "label", "tokens"], *workers.c["id", "platform_id"])
+        select(*judgments.c["item_id", "label", "tokens"], workers.c.id, WORKER_NAME)
         .add_columns(tasks.c.marked_for_review)
         .select_from(COUNTED_JUDGMENTS.join(workers, workers.c.id == judgments.c.worker_id))
         .where(judgments.c.item_id.in_(known))
         .order_by(judgments.c.id)
     ):
-        who = {"worker": answer.id, "name": worker_name(answer), "marked": answer.marked_for_review}
+        who = {"worker": answer.id, "name": answer.name, "marked": answer.marked_for_review}
         answers[answer.item_id].append(who | {"label": answer.label, "tokens": answer.tokens})
     return [
         row._asdict() | {"crowd_rationale": voted_rationale(row), "answers": answers[row.id]}

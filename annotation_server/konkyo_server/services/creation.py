@@ -19,6 +19,7 @@ from konkyo_corpus.tokens import project_tokeniser
 from konkyo_server.db import existing, opened, reading
 from konkyo_server.services.campaigns import Campaign, find_campaign
 from konkyo_server.services.checks import flaw, with_voted_rationale
+from konkyo_server.services.items import tokenised
 from konkyo_server.services.rules import Rules
 from konkyo_server.services.steering import extend_campaign, start_campaign
 
@@ -93,13 +94,7 @@ def _items(
     elif any(bool(record.text) == kind.paired for record in source):
         wanted = "pairs, not single sentences" if kind.paired else "single sentences, not pairs"
         raise KonkyoError(f"The {kind.name} task needs {wanted}. Choose another with --task.")
-    return kind, [_tokenised(record, tokenise) for record in source]
-
-
-def _tokenised(record: Record, tokenise: Tokenise) -> Record:
-    if record.tokens or record.text:
-        return record
-    return replace(record, tokens=tuple(tokenise(record.hypothesis)))
+    return kind, [tokenised(record, tokenise) for record in source]
 
 
 def _checks(file: RecordFile | None, tokenise: Tokenise, recut: bool) -> list[Record]:
@@ -117,7 +112,7 @@ def _checks(file: RecordFile | None, tokenise: Tokenise, recut: bool) -> list[Re
                 f"a {record.label} check needs a rationale. "
                 "Give token indices, or put the unsupported words in [ ].",
             )
-        record = with_voted_rationale(file.kind, _tokenised(record, tokenise))
+        record = with_voted_rationale(file.kind, tokenised(record, tokenise))
         record = _recut(record, tokenise) if recut and record.tokens else record
         if problem := flaw(file.kind, record):
             flawed.setdefault(problem, []).append(file.lines[index])

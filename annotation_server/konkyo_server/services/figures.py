@@ -12,7 +12,7 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import label_votes, majority
 from konkyo_server.db.tables import TaskState, check_answers, checks, items, tasks, workers
 from konkyo_server.services.campaigns import Campaign
-from konkyo_server.services.workers import shared_identities
+from konkyo_server.services.workers import WORKER_NAME, shared_identities
 
 _HOUR, _DAY = 3_600, 86_400
 _STEPS = (60, 300, 900, _HOUR, 3 * _HOUR, 12 * _HOUR, _DAY, 7 * _DAY)
@@ -107,11 +107,6 @@ def concord_counts(
     return counts
 
 
-def worker_name(worker: Any) -> str:
-    """What authors call a worker. Never put it in a release."""
-    return str(worker.platform_id or f"#{worker.id}")
-
-
 def check_records(connection: Connection, campaign: Campaign) -> dict[int, tuple[int, int]]:
     """How many checks each worker passed, and how many they met."""
     own = select(workers.c.id).where(workers.c.campaign_id == campaign.id)
@@ -146,7 +141,7 @@ def worker_table(
     shared = shared_identities(connection, campaign.id)
     idle = {"accepted": 0, "rejected": 0, "marked": 0, "speed": None}
     rows = []
-    everyone = select(workers).where(workers.c.campaign_id == campaign.id)
+    everyone = select(workers, WORKER_NAME).where(workers.c.campaign_id == campaign.id)
     for worker in connection.execute(everyone.order_by(workers.c.id)):
         row = done.get(worker.id, idle)
         passed, met = results.get(worker.id, (0, 0))
@@ -160,7 +155,7 @@ def worker_table(
         }
         rows.append(
             row
-            | {"id": worker.id, "name": worker_name(worker), "passed": passed, "met": met}
+            | {"id": worker.id, "name": worker.name, "passed": passed, "met": met}
             | {"checks": passed / met if met else None, "agreement": agreement.get(str(worker.id))}
             | {"flags": [flag for flag, raised in flags.items() if raised]}
         )

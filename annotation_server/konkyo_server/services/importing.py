@@ -36,7 +36,7 @@ from konkyo_server.services.campaigns import (
     list_campaigns,
 )
 from konkyo_server.services.decisions import IMPORTER, Action, add_decisions
-from konkyo_server.services.items import item_columns
+from konkyo_server.services.items import item_columns, tokenised
 from konkyo_server.services.rules import Rules
 
 log = logging.getLogger(__name__)
@@ -71,10 +71,7 @@ def import_files(
     # Before the tokeniser adds to them, since it may change between two imports.
     digests = list(map(_digest, files))
     for file in files:
-        file.records[:] = [
-            r if r.tokens or r.text else replace(r, tokens=tokenise(r.hypothesis))
-            for r in file.records
-        ]
+        file.records[:] = [tokenised(record, tokenise) for record in file.records]
     with opened(project) as engine, writing(engine) as connection:
         results = [
             _import(connection, *pair, name, licence) for pair in zip(files, digests, strict=True)

@@ -10,6 +10,8 @@ from konkyo_corpus.text import fold
 _ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _MISREAD = str.maketrans("OIL", "011")
 CODE_LENGTH = 12
+COMPLETION, RETURN = "K", "R"
+"""The first letter of each kind of code."""
 
 
 def new_token() -> str:
@@ -22,7 +24,7 @@ def digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def new_code(letter: str = "K") -> str:
+def new_code(letter: str) -> str:
     """55 random bits, after a letter that keeps a spreadsheet from reading them as a number."""
     return letter + "".join(_ALPHABET[byte % 32] for byte in secrets.token_bytes(CODE_LENGTH - 1))
 

@@ -36,7 +36,7 @@ from konkyo_server.db.tables import (
 )
 from konkyo_server.services.campaigns import Campaign
 from konkyo_server.services.joining import current_worker
-from konkyo_server.services.keys import new_code, new_token
+from konkyo_server.services.keys import RETURN, new_code, new_token
 from konkyo_server.services.protocol import Protocol, protocol_of
 
 Layout = Sequence[Sequence[Any]]
@@ -116,7 +116,7 @@ def obstacle(connection: Connection, campaign: Campaign, worker: Row[Any]) -> st
     rules = campaign.rules
     if worker.blocked:
         return "blocked"
-    if worker.submission or rules.platform == "prolific":
+    if rules.is_prolific(worker.submission):
         done = select(func.count(tasks.c.submitted_at))
         mine = done.filter_by(worker_id=worker.id, submission=worker.submission)
         if connection.execute(mine).scalar_one() >= rules.tasks_per_submission:
@@ -185,7 +185,7 @@ def _issue(
         "tasks_given": worker.tasks_given + 1,
         "last_item": max(worker.last_item, *rows),
         "checks_met": [check for check in worker.checks_met if check not in checks] + checks,
-        "return_code": worker.return_code or new_code("R"),
+        "return_code": worker.return_code or new_code(RETURN),
     }
     connection.execute(SAVE_WORKER, progress)
     if not worker.tasks_given:

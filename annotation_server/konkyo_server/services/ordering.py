@@ -1,7 +1,5 @@
 """A campaign's review order, from what the database holds."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Engine, case, func, select
 from threadpoolctl import threadpool_limits
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.digests import digest
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import Record
 from konkyo_corpus.review.evidence import Evidence, gather_evidence
@@ -105,10 +104,10 @@ def _crowd(
 def _evidence(path: Path, kind: TaskKind, records: Sequence[Record]) -> Evidence:
     """The evidence, kept at `path` for as long as the items and their votes stay the same."""
     inputs = [(r.sentences, r.tokens, r.votes, r.token_votes) for r in records]
-    digest = hashlib.sha256(json.dumps([_EVIDENCE_VERSION, kind.name, inputs]).encode()).hexdigest()
+    key = digest([_EVIDENCE_VERSION, kind.name, inputs])
     try:
         with np.load(path) as kept:
-            if kept["digest"] == digest:
+            if kept["digest"] == key:
                 parts = kept["data"], kept["indices"], kept["indptr"]
                 return Evidence(csr_array(parts, tuple(kept["shape"])), kept["expected"])
     except (FileNotFoundError, BadZipFile, EOFError):
@@ -117,5 +116,5 @@ def _evidence(path: Path, kind: TaskKind, records: Sequence[Record]) -> Evidence
     arrays = {name: getattr(evidence.features, name) for name in ("data", "indices", "indptr")}
     with atomic_file(path) as draft, draft.open("wb") as file:
         shape = evidence.features.shape
-        np.savez(file, digest=digest, shape=shape, expected=evidence.expected, **arrays)
+        np.savez(file, digest=key, shape=shape, expected=evidence.expected, **arrays)
     return evidence

@@ -4,30 +4,27 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, fields
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.spreadsheet import unguard, write_spreadsheet
+from konkyo_corpus.spreadsheet import unguard
 from konkyo_corpus.tables import open_table
 from konkyo_corpus.text import normalise
 from konkyo_server.db import existing, reading
 from konkyo_server.db.tables import tasks, workers
 from konkyo_server.services.campaigns import Campaign, find_campaign
-from konkyo_server.services.keys import CODE_LENGTH, typed_code
+from konkyo_server.services.keys import CODE_LENGTH, COMPLETION, typed_code
 
 _CODE_COLUMNS = ("code", "completion code", "完了コード", "確認コード", "コード")
-_CODE_START = re.compile("K")
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(NamedTuple):
     """A task that was handed in."""
 
     worker: str | None
@@ -40,8 +37,7 @@ class Work:
     seconds: int
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     """A code in a platform's result file, or one that no row claims."""
 
     line: int | None
@@ -127,7 +123,7 @@ def match_codes(
 def _tasks_in(pasted: str, by_code: Mapping[str, Work]) -> list[Work]:
     """The tasks whose codes a cell holds, among whatever else the worker wrote."""
     text = typed_code(pasted)
-    starts = (match.start() for match in _CODE_START.finditer(text))
+    starts = (match.start() for match in re.finditer(COMPLETION, text))
     codes = dict.fromkeys(text[start : start + CODE_LENGTH] for start in starts)
     return [by_code[code] for code in codes if code in by_code]
 
@@ -150,8 +146,3 @@ def _pasted(
         for row in rows:
             claimant = normalise(unguard(table.text(row, places[1]))) if worker_column else None
             yield row[0], claimant, normalise(table.text(row, places[0]))
-
-
-def write_payments(stream: TextIO, kind: type[Work | Claim], rows: Sequence[Work | Claim]) -> None:
-    """Write CSV in which no worker's text can become a formula."""
-    write_spreadsheet(stream, [field.name for field in fields(kind)], map(astuple, rows))

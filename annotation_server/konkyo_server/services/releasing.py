@@ -22,7 +22,7 @@ from konkyo_corpus.release.writing import write_release
 from konkyo_corpus.splits import Sentences, Splitter
 from konkyo_corpus.tasks import KINDS
 from konkyo_corpus.text import normalise
-from konkyo_server.db import opened, reading
+from konkyo_server.db import existing, reading
 from konkyo_server.db.tables import (
     COUNTED_JUDGMENTS,
     Hold,
@@ -59,7 +59,7 @@ def export_release(
 
     `licence` is for the campaigns collected here; imported ones keep their own.
     """
-    with opened(project) as engine:
+    with existing(project) as engine:
         return release_campaigns(engine, Path(folder), names, licence)
 
 
@@ -93,7 +93,7 @@ def release_campaigns(
 
 def audit(project: Project, names: Sequence[str] = ()) -> list[dict[str, Any]]:
     """A report for each task on the rows that `export_release` would write. Changes nothing."""
-    with opened(project) as engine:
+    with existing(project) as engine:
         return audit_campaigns(engine, names)
 
 

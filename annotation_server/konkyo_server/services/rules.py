@@ -33,6 +33,10 @@ class Rules(Settings):
     def needs_id(self) -> bool:
         return self.require_id or self.platform == "prolific"
 
+    def is_prolific(self, submission: str | None) -> bool:
+        """Whether work goes by Prolific's submissions: by the platform, or as it came with one."""
+        return bool(submission) or self.platform == "prolific"
+
     @model_validator(mode="after")
     def _is_workable(self) -> Self:
         if self.checks_per_task == 1:

@@ -18,7 +18,7 @@ from konkyo_corpus.spreadsheet import unguard
 from konkyo_corpus.tables import open_table
 from konkyo_corpus.text import fold, fold_name, normalise
 from konkyo_corpus.votes import voted_rationale
-from konkyo_server.db import opened, reading, writing
+from konkyo_server.db import existing, reading, writing
 from konkyo_server.db.tables import items
 from konkyo_server.services.campaigns import Campaign, find_campaign
 from konkyo_server.services.decisions import (
@@ -70,7 +70,7 @@ def review_queue(project: Project, name: str, limit: int | None = None) -> Queue
     # Only this half of the round trip needs SciPy, which is slow to load.
     from konkyo_server.services.ordering import review_order
 
-    with opened(project) as engine:
+    with existing(project) as engine:
         with reading(engine) as connection:
             campaign = find_campaign(connection, name)
         order = review_order(project, engine, campaign)
@@ -113,7 +113,7 @@ def decide_from_file(
     author = normalise(author or "") or getpass.getuser()
     path = Path(path)
     lines = _filled_lines(path)
-    with opened(project) as engine, writing(engine) as connection:
+    with existing(project) as engine, writing(engine) as connection:
         campaign = find_campaign(connection, name)
         known = connection.execute(select_decided().where(items.c.campaign_id == campaign.id))
         finder = _Finder(campaign, known.all())

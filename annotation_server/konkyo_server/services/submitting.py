@@ -12,7 +12,7 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_server.db.tables import TaskState, check_answers, items, judgments, tasks
 from konkyo_server.services.errors import NotFound
 from konkyo_server.services.joining import current_worker
-from konkyo_server.services.keys import new_code
+from konkyo_server.services.keys import COMPLETION, new_code
 from konkyo_server.services.leasing import (
     SAVE_TASK,
     SAVE_WORKER,
@@ -81,7 +81,7 @@ def submit_task(
     elif task.state == TaskState.OPEN:
         release_items(connection, list(rows))
 
-    code = new_code() if passed or rules.code_when_rejected else None
+    code = new_code(COMPLETION) if passed or rules.code_when_rejected else None
     outcome = {
         "task": task.id,
         "state": state,

@@ -26,9 +26,12 @@ from konkyo_server.services.errors import NotFound
 from konkyo_server.services.joining import current_worker
 from konkyo_server.services.leasing import OPEN_TASK, SAVE_WORKER, expire_tasks, obstacle
 from konkyo_server.services.protocol import protocol_of
+from konkyo_server.services.rules import Rules
 from konkyo_server.services.tallies import SAVE_TALLY, tally
 
 Action = Literal["block", "unblock", "keep", "discard"]
+WORKER_NAME = func.coalesce(workers.c.platform_id, workers.c.pseudonym).label("name")
+"""What authors call a worker. Never put it in a release."""
 _PROLIFIC = "https://app.prolific.com/submissions/complete?cc="
 
 
@@ -63,15 +66,15 @@ def standing(engine: Engine, cookie: str) -> Standing:
             tasks.c.worker_id == worker.id, tasks.c.submitted_at.is_not(None)
         )
         rows = connection.execute(done.order_by(tasks.c.submitted_at.desc())).all()
-    told = {TaskState.DISCARDED: TaskState.ACCEPTED}
+    rules, told = campaign.rules, {TaskState.DISCARDED: TaskState.ACCEPTED}
     shown = [DoneTask(row.token, told.get(row.state, row.state), row.code) for row in rows]
     submitted = [row for row in rows if row.submission == worker.submission]
-    url = _completion_url(campaign, submitted)
+    url = _completion_url(rules, submitted) if rules.is_prolific(worker.submission) else None
     return Standing(worker.platform_id, status, worker.return_code, shown, url)
 
 
-def _completion_url(campaign: Campaign, submitted: list[Row[Any]]) -> str | None:
-    code, rules = campaign.rules.prolific_code, campaign.rules
+def _completion_url(rules: Rules, submitted: list[Row[Any]]) -> str | None:
+    code = rules.prolific_code
     if not code or not any(task.code for task in submitted):
         return None
     if any(task.state == TaskState.REJECTED for task in submitted):
@@ -80,7 +83,7 @@ def _completion_url(campaign: Campaign, submitted: list[Row[Any]]) -> str | None
 
 
 def find_worker(connection: Connection, campaign: Campaign, worker_id: int) -> Row[Any]:
-    found = select(workers).filter_by(campaign_id=campaign.id, id=worker_id)
+    found = select(workers, WORKER_NAME).filter_by(campaign_id=campaign.id, id=worker_id)
     if worker := connection.execute(found).first():
         return worker
     raise NotFound("There is no such worker.")

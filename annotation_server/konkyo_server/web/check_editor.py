@@ -14,6 +14,7 @@ from konkyo_corpus.text import normalise
 from konkyo_corpus.tokens import project_tokeniser
 from konkyo_server.db import reading
 from konkyo_server.services import checks
+from konkyo_server.services.items import tokenised
 from konkyo_server.web.dependencies import (
     MAX_ROW_ID,
     CurrentProject,
@@ -89,4 +90,4 @@ def _record(project: Project, kind: TaskKind, **fields: Any) -> Record:
         record = make_record(kind, fields, {}, tokenise)
     except ValueError as error:
         raise KonkyoError(f"Cannot use this check: {error}.") from None
-    return replace(record, tokens=record.tokens or tokenise(record.hypothesis))
+    return tokenised(record, tokenise)

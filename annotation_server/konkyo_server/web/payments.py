@@ -11,8 +11,9 @@ from typing import Annotated
 from fastapi import Form, Request, Response, UploadFile
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.spreadsheet import write_spreadsheet
 from konkyo_server.db import reading
-from konkyo_server.services.payments import Claim, Work, match_codes, work_done, write_payments
+from konkyo_server.services.payments import Claim, Work, match_codes, work_done
 from konkyo_server.web.dependencies import Database, NamedCampaign, dashboard_router
 from konkyo_server.web.pages import render
 
@@ -66,7 +67,7 @@ def match_results(
 
 def _download(kind: type[Work | Claim], rows: Sequence[Work | Claim]) -> Response:
     table = io.StringIO()
-    write_payments(table, kind, rows)
+    write_spreadsheet(table, kind._fields, rows)
     # Without the mark, Excel would take Japanese for CP932.
     return Response(
         table.getvalue().encode("utf-8-sig"),

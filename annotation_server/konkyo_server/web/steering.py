@@ -1,8 +1,9 @@
 """The pages on which an author steers a campaign: its settings, held items and workers."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import Form, Request, Response
+from pydantic import BaseModel, BeforeValidator
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_server.db import reading
@@ -19,7 +20,24 @@ router = dashboard_router("/campaigns/{name}")
 Text = Annotated[str, Form()]
 Switch = Annotated[bool, Form()]
 Language = Literal["en", "ja"]
+_Code = Annotated[str | None, BeforeValidator(lambda code: str(code or "").strip() or None)]
 _HELD_A_PAGE = 200
+
+
+class RulesForm(BaseModel):
+    """The rules as they were typed, for `Rules` to check. A box that is not ticked is not sent."""
+
+    task_size: str
+    max_tasks: str
+    lease_minutes: str
+    block_after: str
+    platform: str
+    tasks_per_submission: str
+    prolific_code: _Code = None
+    prolific_review_code: _Code = None
+    practice: bool = False
+    require_id: bool = False
+    code_when_rejected: bool = False
 
 
 @router.get("/settings")
@@ -34,9 +52,10 @@ def _settings(
     campaign: Campaign,
     editing: str,
     error: KonkyoError | None = None,
-    typed: dict[str, Any] | None = None,
+    rules: RulesForm | None = None,
+    texts: dict[str, str] | None = None,
 ) -> Response:
-    """The page, with what was `typed` kept in its forms if `error` refused it."""
+    """The page, with the `rules` or `texts` kept as they were typed if `error` refused them."""
     base_url = request.app.state.settings.public_url or str(request.base_url)
     return render(
         request,
@@ -45,7 +64,8 @@ def _settings(
         campaign=campaign,
         invitation=invitation_url(base_url, campaign),
         editing=editing,
-        values=campaign.rules.model_dump() | briefing.texts_of(campaign, editing) | (typed or {}),
+        rules=rules or campaign.rules,
+        texts=texts or briefing.texts_of(campaign, editing),
         problem=error and translate(request, str(error)),
     )
 
@@ -58,37 +78,12 @@ def pause(engine: Database, campaign: NamedCampaign, paused: Switch = False) -> 
 
 @router.post("/rules")
 def save_rules(
-    request: Request,
-    engine: Database,
-    campaign: NamedCampaign,
-    task_size: Text,
-    max_tasks: Text,
-    lease_minutes: Text,
-    block_after: Text,
-    platform: Text,
-    tasks_per_submission: Text,
-    prolific_code: Text = "",
-    prolific_review_code: Text = "",
-    offer_practice: Switch = False,
-    require_id: Switch = False,
-    code_when_rejected: Switch = False,
+    request: Request, engine: Database, campaign: NamedCampaign, form: Annotated[RulesForm, Form()]
 ) -> Response:
-    changes = {
-        "task_size": task_size,
-        "max_tasks": max_tasks,
-        "lease_minutes": lease_minutes,
-        "block_after": block_after,
-        "platform": platform,
-        "tasks_per_submission": tasks_per_submission,
-        "prolific_code": prolific_code.strip() or None,
-        "prolific_review_code": prolific_review_code.strip() or None,
-        "require_id": require_id,
-        "code_when_rejected": code_when_rejected,
-    }
     try:
-        steering.change_rules(engine, campaign.name, changes | {"practice": offer_practice})
+        steering.change_rules(engine, campaign.name, form.model_dump())
     except KonkyoError as error:
-        return _settings(request, campaign, language_of(request), error, changes)
+        return _settings(request, campaign, language_of(request), error, rules=form)
     return redirect(campaign_url(campaign, "settings?saved"))
 
 
@@ -108,7 +103,7 @@ def save_texts(
     try:
         briefing.save_texts(engine, campaign.name, editing, texts)
     except KonkyoError as error:
-        return _settings(request, campaign, editing, error, texts)
+        return _settings(request, campaign, editing, error, texts=texts)
     return redirect(campaign_url(campaign, f"settings?saved&texts={editing}"))
 
 

@@ -3,13 +3,14 @@
 import logging
 import sys
 from collections import Counter
-from dataclasses import asdict, astuple, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Context, Option
 
+from konkyo.commands.serving import PublicUrl
 from konkyo.terminal import AsJson, current_project, print_json, print_table
 from konkyo_corpus.errors import KonkyoError
 
@@ -75,6 +76,7 @@ def create(
         str | None, Option(metavar="CODE", help="The Prolific study's completion code.")
     ] = None,
     paused: Annotated[bool, Option("--paused", help="Give no tasks until it is resumed.")] = False,
+    public_url: PublicUrl = None,
     as_json: AsJson = False,
 ) -> None:
     """Open a campaign and print its invitation."""
@@ -84,7 +86,7 @@ def create(
     project = current_project(context)
     if not (items or stage):
         raise KonkyoError("Say what to label, with --items FILE or --stage STAGE.")
-    base_url = project.settings(ServeSettings).base_url
+    base_url = project.settings(ServeSettings, public_url=public_url).base_url
     made = create_campaign(
         project,
         name,
@@ -219,6 +221,7 @@ def payments(
     as_json: AsJson = False,
 ) -> None:
     """List who did what, or match the codes in a platform's result file."""
+    from konkyo_corpus.spreadsheet import write_spreadsheet
     from konkyo_server.services import payments
 
     work = payments.campaign_work(current_project(context), name)
@@ -226,13 +229,13 @@ def payments(
         sys.stdout.writelines(f"{submission}\n" for submission in payments.submission_ids(work))
         return
     claims = payments.match_codes(work, results, code_column, worker_column) if results else []
-    kind = payments.Claim if results else payments.Work
+    header = (payments.Claim if results else payments.Work)._fields
     rows: list[payments.Claim] | list[payments.Work] = claims if results else work
     if as_json:
-        print_json([asdict(row) for row in rows])
+        print_json([row._asdict() for row in rows])
     elif as_csv:
-        payments.write_payments(sys.stdout, kind, rows)
+        write_spreadsheet(sys.stdout, header, rows)
     else:
-        print_table([field.name for field in fields(kind)], map(astuple, rows))
+        print_table(header, rows)
     if verdicts := Counter(claim.verdict for claim in claims):
         log.info("%s.", ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()))

@@ -1,11 +1,11 @@
 """A release on disk: its manifest, whose files it is, and reading it back."""
 
-import hashlib
 import json
 import os
 from pathlib import Path
 from typing import Any
 
+from konkyo_corpus.digests import checksum
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record
@@ -26,8 +26,7 @@ def write_manifest(folder: Path, campaigns: list[dict[str, Any]]) -> dict[str, A
 
 
 def _describe(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        return {"sha256": hashlib.file_digest(file, "sha256").hexdigest(), "bytes": file.tell()}
+    return {"sha256": checksum(path), "bytes": path.stat().st_size}
 
 
 def _read_manifest(folder: Path) -> dict[str, Any] | None:
