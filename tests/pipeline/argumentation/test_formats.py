@@ -84,6 +84,12 @@ def test_brat_gives_the_same_however_it_was_saved(tmp_path, encoding, counted, s
     assert [unit.paragraph_type for unit in units] == TYPES
 
 
+def test_indented_brat_lines_count(tmp_path):
+    assert (
+        list(map(tree, read_units(write_brat(tmp_path, [f" {line}" for line in ann()])))) == TREES
+    )
+
+
 def test_written_brat_reads_back(tmp_path):
     units = read_units(write_brat(tmp_path, ann()))
     assert read_units(write_brat(tmp_path, brat_lines(units))) == units
@@ -131,15 +137,42 @@ def test_a_folder_passes_over_other_files_and_coarser_copies(tmp_path):
     assert list(map(tree, read_units(tmp_path))) == TREES
 
 
-def test_the_split_table_keeps_test_essays_out_of_training(tmp_path):
+@pytest.mark.parametrize("separator", [",", ";", "   ", '"\t"'])
+def test_conll_that_has_lost_its_tabs_is_not_passed_over(tmp_path, separator):
+    (tmp_path / "train.dat").write_text(conll(*ESSAY))
+    (tmp_path / "test.dat").write_text(conll(*ESSAY).replace("\t", separator))
+    with pytest.raises(KonkyoError, match=r"test\.dat, line 1: .*(five tab-separated|not a label)"):
+        read_units(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("train-test-split.csv", '"ID";"SET"\r"one";"TEST"\r"two";"TRAIN"'),
+        ("train-test-split.csv", "one,test\ntwo,train\n"),
+        ("Train-Test-Split.CSV", ",set,id\n0,ＴＥＳＴ,one\n1,Train,two\n"),
+    ],
+)
+def test_the_split_table_keeps_test_essays_out_of_training(tmp_path, caplog, name, content):
     write_brat(tmp_path, ann(), name="one")
     write_brat(tmp_path, ann(), name="two")
-    (tmp_path / "train-test-split.csv").write_bytes(b'"ID";"SET"\r"one";"TEST"\r"two";"TRAIN"')
+    (tmp_path / name).write_bytes(content.encode())
     split = own_split(read_units(tmp_path))
     assert [{unit.document for unit in part} for part in (split.train, split.test)] == [
         {"two"},
         {"one"},
     ]
+    assert not caplog.text
+
+
+def test_a_document_that_the_split_table_misses_or_lists_twice_is_named(tmp_path, caplog):
+    write_brat(tmp_path, ann(), name="one")
+    (tmp_path / "train-test-split.csv").write_text("ID,SET\none.txt,TEST\n")
+    read_units(tmp_path)
+    assert "leaves out 1 of the documents, such as one." in caplog.text
+    (tmp_path / "train-test-split.csv").write_text("ID,SET\none,TEST\none,TRAIN\n")
+    with pytest.raises(KonkyoError, match="line 3: 'one' is in two splits"):
+        read_units(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +186,7 @@ def test_the_split_table_keeps_test_essays_out_of_training(tmp_path):
         ("T9\tClaim 0 5\tBuses", "the text has 'Trams'"),
         ("T9\tClaim 65 70\tdon't", "overlaps T2"),
         ("T9 Claim 0 5", "is not a line like"),
+        ("A9 Stance T4 For", "is not a line like"),
     ],
 )
 def test_broken_brat_is_named_by_file_and_line(tmp_path, line, fault):

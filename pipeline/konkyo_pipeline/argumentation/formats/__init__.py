@@ -10,6 +10,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import SPLITS
 from konkyo_corpus.tables import open_table, read_text
 from konkyo_corpus.tables.source import open_bytes
+from konkyo_corpus.text import fold_name
 from konkyo_pipeline.argumentation.formats import brat, conll, microtext
 from konkyo_pipeline.argumentation.segmentation import check_lengths
 from konkyo_pipeline.argumentation.units import Unit
@@ -22,12 +23,13 @@ _HEAD_BYTES = 1 << 14
 _DECLARED = re.compile(r"<\?xml[^>]*encoding=['\"]((?:iso-8859|windows)-\d+|latin-?1)['\"]", re.I)
 
 
-def read_units(path: Path, encoding: str | None = None) -> list[Unit]:
+def read_units(path: str | Path, encoding: str | None = None) -> list[Unit]:
     """Every paragraph of brat, essay CoNLL or microtext XML, those with no components too.
 
     In a folder, other files are passed over. A unit's `split` is set where its file or a
     subfolder is named train, dev or test, or where `train-test-split.csv` lists its document.
     """
+    path = Path(path)
     if path.is_dir():
         units = _read_folder(path, encoding)
     else:
@@ -45,32 +47,44 @@ def read_units(path: Path, encoding: str | None = None) -> list[Unit]:
 
 
 def _read_folder(folder: Path, encoding: str | None) -> list[Unit]:
-    listed = _listed_splits(folder)
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.is_file() and not any(p.startswith(".") for p in file.relative_to(folder).parts)
+    ]
+    tables = [file for file in files if file.name.lower() == _SPLIT_TABLE]
+    listed = _listed_splits(tables)
     # The essays come both by paragraph and by essay. Of files with the same text, keep the finer.
     by_text: dict[tuple[str, str], list[Unit]] = {}
-    for file in sorted(folder.rglob("*")):
-        parts = file.relative_to(folder).parts
-        if any(part.startswith(".") for part in parts) or not file.is_file():
-            continue
-        names = [file.name.partition(".")[0], *reversed(parts[:-1])]
+    for file in files:
+        names = [file.name.partition(".")[0], *reversed(file.relative_to(folder).parts[:-1])]
         split = next((name for name in map(str.lower, names) if name in SPLITS), None)
         units = [
             replace(u, split=listed.get(u.document, split)) for u in _read_file(file, encoding)
         ]
         key = (file.name, "".join("".join(unit.text.split()) for unit in units))
         by_text[key] = max(by_text.get(key, []), units, key=len)
-    return [unit for units in by_text.values() for unit in units]
+    units = [unit for units in by_text.values() for unit in units]
+    if tables and (unlisted := sorted({unit.document for unit in units if not unit.split})):
+        logger.warning(
+            "%s leaves out %s of the documents, such as %s. They count as training data.",
+            *(tables[0], f"{len(unlisted):,}", unlisted[0]),
+        )
+    return units
 
 
-def _listed_splits(folder: Path) -> dict[str, str]:
-    splits = {}
-    for path in sorted(folder.rglob(_SPLIT_TABLE)):
+def _listed_splits(tables: list[Path]) -> dict[str, str]:
+    splits: dict[str, str] = {}
+    for path in tables:
         with open_table(path, ["ID", "SET"]) as table:
-            for line, cells in table.rows:
-                name, split = (str(cell).strip() for cell in [*cells, "", ""][:2])
-                if split.lower() not in SPLITS:
-                    raise KonkyoError(f"{path}, line {line}: {split!r} is not TRAIN, DEV or TEST.")
-                splits[name] = split.lower()
+            named = table.find("ID"), table.find("SET")
+            columns = (0, 1) if None in named else named
+            for row in table.rows:
+                name, given = (table.text(row, column) for column in columns)
+                if (split := fold_name(given)) not in SPLITS:
+                    raise table.fault(row[0], f"{given!r} is not TRAIN, DEV or TEST.")
+                if splits.setdefault(name, split) != split:
+                    raise table.fault(row[0], f"{name!r} is in two splits. Keep one.")
     return splits
 
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 from konkyo_pipeline.argumentation.formats.annotations import (
@@ -19,16 +19,20 @@ from konkyo_pipeline.argumentation.units import BODY, SUPPORT, TITLE, Span, Unit
 _SPAN = re.compile(r"(T\S*)\t(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\t(.*))?")
 _RELATION = re.compile(r"R\S*\t(\S+) Arg1:(\S+) Arg2:(\S+)\s*")
 _STANCE = re.compile(r"[AM]\S*\tStance (\S+) (\S+)\s*")
-_FORMS = {"T": "T1⇥Claim 0 12⇥its text", "R": "R1⇥supports Arg1:T2 Arg2:T1"}
+_FORMS = (
+    (re.compile("T"), _SPAN, "T1⇥Claim 0 12⇥its text"),
+    (re.compile("R"), _RELATION, "R1⇥supports Arg1:T2 Arg2:T1"),
+    (re.compile(r"[AM]\S*\s+Stance\s"), _STANCE, "A1⇥Stance T1 For"),
+)
+"""How a line begins, what it must then be, and an example. Other lines are passed over."""
 
 
 def read_brat(path: Path, content: str, text: str) -> list[Unit]:
     """One unit for each paragraph of `text`. Paragraphs that a link crosses become one unit."""
-    lines = list(enumerate(content.split("\n"), 1))
-    for number, line in lines:
-        form = _FORMS.get(line[:1])
-        if form and not (_SPAN.fullmatch(line) or _RELATION.fullmatch(line)):
-            raise broken(path, number, f"{line[:80]!r} is not a line like {form!r}. Mend it.")
+    lines = list(enumerate(map(str.lstrip, content.split("\n")), 1))
+    for (number, line), (beginning, whole, example) in product(lines, _FORMS):
+        if beginning.match(line) and not whole.fullmatch(line):
+            raise broken(path, number, f"{line[:80]!r} is not a line like {example!r}. Mend it.")
     spans = [(number, match) for number, line in lines if (match := _SPAN.fullmatch(line))]
     # Offsets count the line ends and byte order mark that the text had when it was annotated.
     readings = (mark + text.replace("\n", end) for mark in ("", "\ufeff") for end in ("\n", "\r\n"))
@@ -74,7 +78,7 @@ def _annotation(path: Path, number: int, match: re.Match[str], text: str) -> Ann
         fault = f"{name} quotes {match[4][:60]!r}, but the text has {text[start:end][:60]!r}."
     else:
         return Annotation(name, number, start, end, match[2])
-    raise broken(path, number, f"{fault} Correct the offsets.")
+    raise broken(path, number, f"{fault} Correct the offsets, or undo edits to the text.")
 
 
 def _link(path: Path, lines: list[tuple[int, str]], annotations: dict[str, Annotation]) -> None:

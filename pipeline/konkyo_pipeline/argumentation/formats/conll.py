@@ -15,7 +15,8 @@ from konkyo_pipeline.argumentation.formats.annotations import (
 from konkyo_pipeline.argumentation.segmentation import LONGEST_TITLE
 from konkyo_pipeline.argumentation.units import Span, Unit, paragraph_types
 
-ROW = re.compile(r"\d+\t[^\t]*\t[^\t]*\t[^\t]*\t(O|[BI]-\S+)\s*$")
+ROW = re.compile(r"""(\d+(\t[^\t]*){3}\t|"?\d.*_\W+_\W+)(O"?|[BI]-\S+)\s*$""")
+"""Also a row that an editor or a spreadsheet has mangled, so that its file is not passed over."""
 _LABEL = re.compile(r"([BI])-([^:\s]+)(?::([+-]?\d{1,9})(?=:))?(?::([^:\s]+)){0,2}")
 _CLOSING = re.compile(r"[.,;:!?%)\]”]|[\"'][.,]")
 _CLITICS = frozenset(("s", "t", "re", "ve", "ll", "d", "m"))
