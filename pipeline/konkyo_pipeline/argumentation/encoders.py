@@ -1,7 +1,6 @@
 """A transformer in ELMo's place. A word's vector is the mean over the upper half of its layers."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -47,7 +46,3 @@ class Transformer(nn.Module):
             found = self.network(pad_sequence(rows, True), torch.zeros_like(mask), mask)
             states |= zip(batch, found, strict=True)
         return [states[index] for index in lengths]
-
-    def save(self, folder: Path) -> None:
-        self.network.encoder.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)

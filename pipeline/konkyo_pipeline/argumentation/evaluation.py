@@ -21,11 +21,11 @@ logger = logging.getLogger(__name__)
 
 def evaluate_parser(
     project: Project,
-    model: Path,
-    data: Path,
+    model: str | Path,
+    data: str | Path,
     *,
-    against: Path | None = None,
-    plot: Path | None = None,
+    against: str | Path | None = None,
+    plot: str | Path | None = None,
     encoding: str | None = None,
 ) -> dict[str, Any]:
     """Score the test split of `data`, or all of it if it has none. Scores are percentages.
@@ -34,15 +34,14 @@ def evaluate_parser(
     `end_to_end` does not. `against` is another model, for the paired bootstrap test. `plot` is
     an SVG file to draw the connectives' vectors in.
     """
-    parser = load_parser(project, model)
-    rival = load_parser(project, against) if against else None
+    parser = load_parser(project, Path(model))
+    rival = load_parser(project, Path(against)) if against else None
     units = read_units(data, encoding)
     if annotated(test := [unit for unit in units if unit.split == "test"]):
         units = test
     gold = annotated(units)
-    if seen := sum(unit_digest(unit) in parser.seen for unit in gold):
-        logger.warning("%s was trained on %s of these %s units.", model, seen, len(gold))
-    predicted = _predict(parser, gold)
+    seen = _count_seen(model, parser, gold)
+    predicted = parser.predict(gold)
     parses = not parser.ensemble.settings.only
     report = asdict(score(gold, predicted)) | {
         "units": len(gold),
@@ -55,14 +54,16 @@ def evaluate_parser(
             for name, groups in head_accuracy(gold, predicted).items()
         },
     }
-    if rival:
-        theirs = _predict(rival, gold)
+    if against and rival:
+        _count_seen(against, rival, gold)
+        theirs = rival.predict(gold)
         report["against"] = asdict(score(gold, theirs)) | {"p": bootstrap(gold, predicted, theirs)}
     if plot:
-        plot_connectives(parser, gold, plot)
+        plot_connectives(parser, gold, Path(plot))
     return report
 
 
-def _predict(parser: Parser, units: list[Unit]) -> list[Unit]:
-    parser.check_language(units)
-    return parser.ensemble.predict(units, parser.features.vectors(units))
+def _count_seen(model: str | Path, parser: Parser, units: list[Unit]) -> int:
+    if seen := sum(unit_digest(unit) in parser.seen for unit in units):
+        logger.warning("%s was trained on %s of these %s units.", model, seen, len(units))
+    return seen

@@ -38,12 +38,12 @@ class Run:
 
 def run_experiment(
     project: Project,
-    data: Path,
+    data: str | Path,
     *,
-    folds: Path | None = None,
+    folds: str | Path | None = None,
     first: int | None = None,
     seeds: int = 1,
-    test_data: Path | None = None,
+    test_data: str | Path | None = None,
     jobs: int | None = None,
     encoding: str | None = None,
     **options: Any,
@@ -61,15 +61,15 @@ def run_experiment(
 
 
 def read_splits(
-    data: Path,
-    folds: Path | None = None,
-    test_data: Path | None = None,
+    data: str | Path,
+    folds: str | Path | None = None,
+    test_data: str | Path | None = None,
     encoding: str | None = None,
 ) -> list[Split]:
     units = read_units(data, encoding)
     others = read_units(test_data, encoding) if test_data else None
     if folds:
-        return read_folds(folds, units, others or units)
+        return read_folds(Path(folds), units, others or units)
     split = own_split(units)
     if others:
         split = replace(split, test=others)

@@ -19,6 +19,7 @@ from konkyo_pipeline.argumentation.language import ENGLISH_ENCODER
 from konkyo_pipeline.argumentation.pieces import plain_text
 from konkyo_pipeline.argumentation.quantised import Quantised
 from konkyo_pipeline.argumentation.units import Unit
+from konkyo_pipeline.models.checkpoint import writing_tensors
 from konkyo_pipeline.models.device import has_gpu
 from konkyo_pipeline.models.hub import identity, locate
 from konkyo_pipeline.progress import progress
@@ -92,7 +93,8 @@ class Features:
             for start in range(0, len(missing), _UNITS_IN_A_SHARD):
                 names = missing[start : start + _UNITS_IN_A_SHARD]
                 shard = dict(zip(names, self.compute([wanted[n] for n in names]), strict=True))
-                with atomic_file(folder / f"{secrets.token_hex(8)}.safetensors") as draft:
+                path = folder / f"{secrets.token_hex(8)}.safetensors"
+                with atomic_file(path) as draft, writing_tensors(path):
                     save_file(shard, draft)
                 found |= shard
                 advance(sum(map(len, shard.values())))

@@ -22,8 +22,8 @@ class Glove:
             for number, line in enumerate(file, 1):
                 # word2vec's text files begin with two counts.
                 self._width = self._width if self._width > 1 else len(line.split()) - 1
-                word = line.partition(b" ")[0].decode("utf-8-sig", "replace")
-                if self._width > 1:
+                if self._width > 1 and (cells := line.split(maxsplit=1)):
+                    word = cells[0].decode("utf-8-sig", "replace")
                     self._places.setdefault(word, (number, position))
                 position += len(line)
         if not self._places:

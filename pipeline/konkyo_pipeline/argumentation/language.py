@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import regex
 
+from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.argumentation.units import Unit
 
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
@@ -28,3 +29,15 @@ def is_english(units: Iterable[Unit]) -> bool:
         other = sum(bool(_OTHER.fullmatch(form)) for form in forms)
         words[other > english] += len(forms)
     return words[True] < 0.1 * words.total()
+
+
+def default_encoder(units: Iterable[Unit]) -> str:
+    return ENGLISH_ENCODER if is_english(units) else MULTILINGUAL_ENCODER
+
+
+def check_language(encoder: str | None, units: Iterable[Unit]) -> None:
+    if encoder == ENGLISH_ENCODER and not is_english(units):
+        raise KonkyoError(
+            f"This text is not English, and the model's encoder, {ENGLISH_ENCODER}, reads only "
+            f"English. Train a model with --encoder {MULTILINGUAL_ENCODER}; English data will do."
+        )

@@ -17,19 +17,20 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.argumentation.ensemble import Ensemble
 from konkyo_pipeline.argumentation.features import Features
-from konkyo_pipeline.argumentation.language import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, is_english
+from konkyo_pipeline.argumentation.language import check_language
 from konkyo_pipeline.argumentation.network import Network
 from konkyo_pipeline.argumentation.schema import Schema
 from konkyo_pipeline.argumentation.settings import ArgumentSettings
 from konkyo_pipeline.argumentation.tagger import Tagger
 from konkyo_pipeline.argumentation.units import Unit
 from konkyo_pipeline.models.card import CARD_FILE, Card, damaged, read_card
+from konkyo_pipeline.models.checkpoint import writing_tensors
 from konkyo_pipeline.models.device import device_name
+from konkyo_pipeline.models.pieces import ENCODER_FOLDER
 
 _KIND = "argument"
 _WEIGHTS_FILE = "weights.safetensors"
 _LEARNED_FILE = "learned.json"
-_ENCODER_FOLDER = "encoder"
 _UNITS_AT_ONCE = 128
 
 
@@ -47,7 +48,7 @@ class Parser:
             raise KonkyoError(
                 f"This model learned only {only}. To parse, train one without --only."
             )
-        self.check_language(units)
+        check_language(self.ensemble.settings.encoder, units)
         encoder = self.features.for_parsing()
         stances = self.ensemble.schema.stance_types
         for start in range(0, len(units), _UNITS_AT_ONCE):
@@ -60,8 +61,10 @@ class Parser:
                 )
                 yield replace(unit, components=tuple(components))
 
-    def check_language(self, units: Sequence[Unit]) -> None:
-        check_language(self.ensemble.settings, units)
+    def predict(self, units: Sequence[Unit]) -> list[Unit]:
+        """Find the tree over the components that each unit has."""
+        check_language(self.ensemble.settings.encoder, units)
+        return self.ensemble.predict(units, self.features.vectors(units))
 
     def save(self, folder: Path, data: list[dict[str, Any]], scores: dict[str, Any]) -> None:
         check_destination(folder)
@@ -71,16 +74,16 @@ class Parser:
             "schema": asdict(self.ensemble.schema),
             "seen": sorted(self.seen),
         }
-        with atomic_folder(folder) as draft:
+        with atomic_folder(folder) as draft, writing_tensors(folder):
             if settings.fine_tune:
-                shutil.copytree(self.features.located, draft / _ENCODER_FOLDER)
+                shutil.copytree(self.features.located, draft / ENCODER_FOLDER)
             save_file(
                 _bundle(self.tagger, self.ensemble.members).state_dict(), draft / _WEIGHTS_FILE
             )
             (draft / _LEARNED_FILE).write_text(json.dumps(learned) + "\n", encoding="utf-8")
             Card(
                 kind=_KIND,
-                encoder=_ENCODER_FOLDER if settings.fine_tune else self.features.located,
+                encoder=ENCODER_FOLDER if settings.fine_tune else self.features.located,
                 fingerprint=digest(
                     [self.features.fingerprint, files_digest([draft / _WEIGHTS_FILE])]
                 ),
@@ -91,19 +94,11 @@ class Parser:
             ).write(draft)
 
 
-def check_language(settings: ArgumentSettings, units: Sequence[Unit]) -> None:
-    if settings.encoder == ENGLISH_ENCODER and not is_english(units):
-        raise KonkyoError(
-            f"This text is not English, and the model's encoder, {ENGLISH_ENCODER}, reads only "
-            f"English. Train a model with --encoder {MULTILINGUAL_ENCODER}; English data will do."
-        )
-
-
 def check_destination(folder: Path) -> None:
     """Refuse to replace anything but an empty folder or an earlier argument model."""
     own = {CARD_FILE, _WEIGHTS_FILE, _LEARNED_FILE}
-    found = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
-    if folder.is_file() or (found and found - {_ENCODER_FOLDER, ".DS_Store"} != own):
+    found = {path.name for path in folder.iterdir()} - {".DS_Store"} if folder.is_dir() else set()
+    if folder.is_file() or (found and found - {ENCODER_FOLDER} != own):
         raise KonkyoError(
             f"{folder} holds other things than an argument model. Choose another --out."
         )
@@ -134,6 +129,8 @@ def load_parser(project: Project, folder: Path) -> Parser:
         raise damaged(folder, error) from None
     bundle.to(device_name()).eval()
     name = str((folder / card.encoder).resolve()) if settings.fine_tune else card.encoder
+    if Path(name).is_absolute() and not Path(name).exists():
+        raise KonkyoError(f"{folder} needs its encoder, {name}, which is missing. Put it back.")
     features = Features.open(project, name, settings.layers)
     if features.fingerprint != fingerprint:
         raise KonkyoError(f"{name} has changed since {folder} was trained on it. Train it again.")

@@ -20,12 +20,12 @@ logger = logging.getLogger(__name__)
 
 def parse_file(
     project: Project,
-    model: Path,
-    file: Path,
+    model: str | Path,
+    file: str | Path,
     *,
-    html: Path | None = None,
-    brat: Path | None = None,
-    pairs: Path | None = None,
+    html: str | Path | None = None,
+    brat: str | Path | None = None,
+    pairs: str | Path | None = None,
     encoding: str | None = None,
 ) -> list[Unit]:
     """Parse each paragraph of a text file, or of standard input (`-`).
@@ -33,8 +33,9 @@ def parse_file(
     Also writes, where they are given, a page, a folder of brat files, and the support links as
     entailment records.
     """
-    for target in (html, pairs):
-        if target and (target.is_dir() or target.resolve() == file.resolve()):
+    file = Path(file)
+    for target in map(Path, filter(None, (html, pairs))):
+        if target.is_dir() or target.resolve() == file.resolve():
             raise KonkyoError(
                 f"{target} is a folder, or the text itself. Name another file to write."
             )
@@ -49,14 +50,14 @@ def parse_file(
     check_lengths(file, units)
     parsed = []
     with progress("Parsing", len(units)) as advance:
-        for unit in load_parser(project, model).parse(units):
+        for unit in load_parser(project, Path(model)).parse(units):
             parsed.append(unit)
             advance(1)
     if brat:
-        write_brat(brat, text, parsed)
+        write_brat(Path(brat), text, parsed)
     if html:
-        write_page(html, parsed)
+        write_page(Path(html), parsed)
     if pairs:
-        write_jsonl(pairs, records := support_pairs(parsed))
+        write_jsonl(Path(pairs), records := support_pairs(parsed))
         logger.info("Wrote %s pairs to %s.", f"{len(records):,}", pairs)
     return parsed

@@ -17,6 +17,14 @@ logger = logging.getLogger(__name__)
 
 _ESSAY_SEEDS = 3
 _FOLDS_OF_A_BASELINE = 5
+_FULL_MODEL: dict[str, Any] = {
+    "representation": "ac-ce-adu",
+    "adu_context": True,
+    "ac_context": True,
+    "ce_context": True,
+    "only": None,
+}
+"""What the rows vary. It outranks the project's settings, or a row's name would be untrue."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +64,9 @@ _MICROTEXT_ROWS = (
 def reproduce_tables(
     project: Project,
     *,
-    essays: Path | None = None,
-    microtexts: Path | None = None,
-    folds: Path | None = None,
+    essays: str | Path | None = None,
+    microtexts: str | Path | None = None,
+    folds: str | Path | None = None,
     full: bool = False,
     jobs: int | None = None,
     **options: Any,
@@ -87,6 +95,7 @@ def _rows(
     jobs: int | None,
     options: dict[str, Any],
 ) -> Iterator[dict[str, Any]]:
+    common = choose_settings(project, splits[0].train, options)
     best: list[Run] = []
     for row in rows:
         paper = dict(zip(MEASURES, row.paper, strict=True))
@@ -98,7 +107,7 @@ def _rows(
         }
         if row.options is not None:
             logger.info("Table %s: %s", row.table, row.name)
-            settings = choose_settings(project, splits[0].train, options | row.options)
+            settings = common.model_copy(update=_FULL_MODEL | row.options)
             folds, count = (
                 (splits, seeds) if full or not best else (splits[:_FOLDS_OF_A_BASELINE], 1)
             )

@@ -19,9 +19,9 @@ from konkyo_pipeline.argumentation.ensemble import Ensemble
 from konkyo_pipeline.argumentation.features import Features, unit_digest
 from konkyo_pipeline.argumentation.fitting import fit
 from konkyo_pipeline.argumentation.formats import read_units
-from konkyo_pipeline.argumentation.language import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, is_english
+from konkyo_pipeline.argumentation.language import check_language, default_encoder
 from konkyo_pipeline.argumentation.matching import end_to_end
-from konkyo_pipeline.argumentation.model import Parser, check_destination, check_language
+from konkyo_pipeline.argumentation.model import Parser, check_destination
 from konkyo_pipeline.argumentation.network import Network
 from konkyo_pipeline.argumentation.schema import Schema
 from konkyo_pipeline.argumentation.scores import score
@@ -29,6 +29,7 @@ from konkyo_pipeline.argumentation.settings import ArgumentSettings
 from konkyo_pipeline.argumentation.splits import Split, annotated, hold_out, own_split
 from konkyo_pipeline.argumentation.tagger import Tagger
 from konkyo_pipeline.argumentation.units import Unit
+from konkyo_pipeline.models.pieces import ENCODER_FOLDER
 from konkyo_pipeline.progress import progress
 
 logger = logging.getLogger(__name__)
@@ -39,10 +40,10 @@ _FEW_UNITS, _MEMBERS_ON_FEW_UNITS = 500, 6
 
 def train_parser(
     project: Project,
-    data: Path,
-    out: Path,
+    data: str | Path,
+    out: str | Path,
     *,
-    dev: Path | None = None,
+    dev: str | Path | None = None,
     encoding: str | None = None,
     **options: Any,
 ) -> dict[str, Any]:
@@ -51,6 +52,7 @@ def train_parser(
     `options` are those of `ArgumentSettings`. Returns what was trained, with the scores on the
     dev set if there is one.
     """
+    data, out = Path(data), Path(out)
     check_destination(out)
     split = own_split(read_units(data, encoding))
     if dev:
@@ -60,6 +62,10 @@ def train_parser(
     if split.test:
         logger.info("Leaving out the %s test units.", f"{len(annotated(split.test)):,}")
     with open_features(project, split, settings) as features:
+        if Path(features.located).is_relative_to(out.resolve()):
+            raise KonkyoError(
+                f"Replacing {out} would delete the encoder in it. Choose another --out."
+            )
         trainer = Trainer(split, settings, features)
         with progress("Training", settings.members + 1) as advance:
             members = []
@@ -86,10 +92,8 @@ def choose_settings(
     settings = project.settings(ArgumentSettings, **options)
     if "members" not in settings.model_fields_set and len(annotated(units)) < _FEW_UNITS:
         settings = settings.model_copy(update={"members": _MEMBERS_ON_FEW_UNITS})
-    encoder = settings.encoder or (ENGLISH_ENCODER if is_english(units) else MULTILINGUAL_ENCODER)
-    settings = settings.model_copy(update={"encoder": encoder})
-    check_language(settings, units)
-    return settings
+    check_language(settings.encoder, units)
+    return settings.model_copy(update={"encoder": settings.encoder or default_encoder(units)})
 
 
 class Trainer:
@@ -179,6 +183,5 @@ def open_features(project: Project, split: Split, settings: ArgumentSettings) ->
     )
     assert tuned
     with TemporaryDirectory(dir=frozen.cache) as name:
-        folder = Path(name) / "encoder"
-        tuned.save(folder)
-        yield Features(str(folder), settings.layers, Path(name))
+        tuned.network.save(Path(name), tuned.tokenizer)
+        yield Features(str(Path(name, ENCODER_FOLDER)), settings.layers, Path(name))

@@ -1,5 +1,6 @@
 import pytest
 import torch
+from safetensors import SafetensorError
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.argumentation.features import Features
@@ -38,13 +39,23 @@ def test_only_new_units_are_encoded(project, features, monkeypatch):
     assert asked == [new]
 
 
-def test_glove_ignores_case_and_a_header_and_gives_zeros_for_unknown_words(tmp_path):
-    (tmp_path / "words").write_text("2 2\ntrams 1 2\nwin 3 4\n")
+@pytest.mark.parametrize("gap", [" ", "\t"])
+def test_glove_ignores_case_and_a_header_and_gives_zeros_for_unknown_words(tmp_path, gap):
+    (tmp_path / "words").write_text("2 2\ntrams 1 2\n\nwin 3 4\n".replace(" ", gap))
     assert Glove(tmp_path / "words")([unit("Trams often win")])[0].tolist() == [
         [1, 2],
         [0, 0],
         [3, 4],
     ]
+
+
+def test_a_failed_write_of_vectors_is_an_os_error(features, monkeypatch):
+    def full(*_):
+        raise SafetensorError("No space left on device")
+
+    monkeypatch.setattr("konkyo_pipeline.argumentation.features.save_file", full)
+    with pytest.raises(OSError, match="No space left"):
+        features.vectors([unit("部屋が広い。")])
 
 
 def test_a_broken_glove_line_is_named(tmp_path):

@@ -23,7 +23,9 @@ def file(tmp_path):
 
 
 def test_raw_text_becomes_trees_brat_and_pairs(project, model, file, tmp_path):
-    units = parse_file(project, model, file, brat=tmp_path / "brat", pairs=tmp_path / "p.jsonl")
+    units = parse_file(
+        project, str(model), str(file), brat=f"{tmp_path}/brat", pairs=f"{tmp_path}/p.jsonl"
+    )
     assert list(map(tree, units)) == list(map(tree, read_units(tmp_path / "brat"))) == [TREE, TREE]
     [pair] = read_records(tmp_path / "p.jsonl").records
     assert (pair.premise, pair.hypothesis) == ("museums close early", "ferries cut noise")

@@ -65,13 +65,15 @@ def test_a_unit_is_scored_the_same_in_any_batch_and_without_its_labels(project, 
     assert torch.allclose(heads(units), heads([replace(units[0], components=blank)]), atol=1e-4)
 
 
-def test_two_models_are_compared_and_connectives_plotted(project, model, corpus, options, tmp_path):
-    train_parser(project, corpus, tmp_path / "weak", **options | {"epochs": 1})
-    report = evaluate_parser(
-        project, model, corpus, against=tmp_path / "weak", plot=tmp_path / "p.svg"
-    )
+def test_two_models_are_compared_and_connectives_plotted(
+    project, model, corpus, options, tmp_path, caplog
+):
+    weak, plot = f"{tmp_path}/weak", f"{tmp_path}/p.svg"
+    train_parser(project, f"{corpus}/test", weak, **options | {"epochs": 1})
+    report = evaluate_parser(project, str(model), str(corpus), against=weak, plot=plot)
+    assert "weak was trained on 12 of these 12 units" in caplog.text
     assert report["against"]["p"]["overall"] < 0.05
-    titles = ElementTree.parse(tmp_path / "p.svg").findall(".//{*}circle/{*}title")
+    titles = ElementTree.parse(plot).findall(".//{*}circle/{*}title")
     assert {title.text for title in titles} == {"Because", "Admittedly,", "Therefore,"}
 
 
@@ -84,6 +86,8 @@ def test_fine_tuning_changes_the_encoder_and_keeps_it_in_the_model(project, opti
         load_file(f / "model.safetensors") for f in (tiny_encoder(), moved / "encoder")
     )
     assert any(not torch.equal(before[name], after[name]) for name in before if "query" in name)
+    with pytest.raises(KonkyoError, match="would delete the encoder"):
+        train_parser(project, tmp_path / "one", moved, encoder=str(moved))
     assert evaluate_parser(project, moved, tmp_path / "one")["fine_tuned"]
 
 
@@ -109,6 +113,16 @@ def test_a_newer_or_damaged_model_is_refused(project, model, tmp_path, name, con
     (copy / name).write_text(content)
     with pytest.raises(KonkyoError, match=fault):
         load_parser(project, copy)
+
+
+def test_a_missing_encoder_is_named(project, corpus, options, tmp_path):
+    words = shutil.copy(options["encoder"], tmp_path / "words.txt")
+    train_parser(
+        project, corpus, tmp_path / "model", **options | {"encoder": str(words), "epochs": 1}
+    )
+    words.unlink()
+    with pytest.raises(KonkyoError, match=r"words\.txt, which is missing"):
+        load_parser(project, tmp_path / "model")
 
 
 def test_cross_validation_averages_its_runs_and_resumes(
@@ -159,3 +173,6 @@ def test_the_tables_put_our_rows_beside_the_papers(project, corpus, folds, optio
     assert run[:3] == [(1, 3, 1, False), (1, 1, 1, True), (1, 1, 1, True)]
     assert run[3:] == [*[(2, 1, 1, True)] * 6, (3, 1, 2, False), *[(3, 1, 2, True)] * 2]
     assert [list(row["ours"]) for row in rows if row["model"] == "Links only"] == [["link"]]
+
+    (project.root / "konkyo.toml").write_text('[argument]\nrepresentation = "bow"\nonly = "link"\n')
+    assert reproduce_tables(project, microtexts=str(corpus), folds=str(folds), **quick) == rows[-3:]
