@@ -1,7 +1,6 @@
 """`konkyo organize`, from the filters' results to the files in `knowledge/`."""
 
 import logging
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
@@ -14,18 +13,17 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import write_jsonl
 from konkyo_corpus.records import Record
-from konkyo_corpus.text import normalise
 from konkyo_corpus.tokens import project_tokeniser
 from konkyo_pipeline.filters.results import group_counts, group_sizes
 from konkyo_pipeline.knowledge import tables
 from konkyo_pipeline.knowledge.groups import group_statements
-from konkyo_pipeline.knowledge.judge import Judge, Pair, bare
+from konkyo_pipeline.knowledge.judge import Judge, Pair
 from konkyo_pipeline.knowledge.pool import Pool, project_pool
 from konkyo_pipeline.knowledge.report import Findings, write_report
 from konkyo_pipeline.knowledge.retrieval import Retriever
 from konkyo_pipeline.knowledge.search import Node, Search
-from konkyo_pipeline.knowledge.settings import DEFAULT_TOP, MAX_STATEMENTS, OrganizeSettings
-from konkyo_pipeline.knowledge.statements import pick_statements
+from konkyo_pipeline.knowledge.settings import DEFAULT_TOP, OrganizeSettings
+from konkyo_pipeline.knowledge.statements import distinct, own_statements, pick_statements
 from konkyo_pipeline.knowledge.tree import Hierarchy
 from konkyo_pipeline.knowledge.vetoes import Vetoed
 from konkyo_pipeline.models.load import Entailment, load_entailment, load_filters
@@ -36,8 +34,6 @@ from konkyo_pipeline.progress import progress
 
 logger = logging.getLogger(__name__)
 
-LONGEST_STATEMENT = 100
-_JAPANESE = re.compile("[ぁ-ゖァ-ヺ一-鿿]")
 _PAIRS_AT_ONCE = 2_048
 
 
@@ -76,7 +72,7 @@ def organize(
     `model` defaults to the project's, and `options` are the `[organize]` settings.
     """
     settings = project.settings(OrganizeSettings, **options)
-    own = _checked(statements)
+    own = own_statements(statements)
     model = model or load_entailment(project)
     pool = project_pool(project, settings)
     screens = project_screens(project)
@@ -156,7 +152,7 @@ def grow_tree(
     settings: OrganizeSettings,
 ) -> dict[Node, int]:
     """Merge the statements, find their supporters and nest them. Gives their counts, in order."""
-    hierarchy = Hierarchy(_distinct([*own, *picked]), retriever, judge)
+    hierarchy = Hierarchy(distinct([*own, *picked]), retriever, judge)
     nodes = hierarchy.merge(own)
     search = Search(pool, retriever, judge, settings.budget(len(pool.texts)))
     search.find_supporters(nodes, settings.min_hit_rate)
@@ -167,25 +163,3 @@ def grow_tree(
         hierarchy.nest({node: search.count(node) for node in nodes}, share)
         search.hand_up(nodes)
     return {node: search.count(node) for node in sorted(nodes, key=search.count, reverse=True)}
-
-
-def _checked(statements: Iterable[str]) -> list[str]:
-    texts = _distinct(map(normalise, statements))
-    if len(texts) > MAX_STATEMENTS:
-        raise KonkyoError(
-            f"There are {len(texts):,} statements, and the limit is {MAX_STATEMENTS:,}. Give fewer."
-        )
-    for text in texts:
-        if len(text) > LONGEST_STATEMENT or not _JAPANESE.search(text):
-            raise KonkyoError(
-                f"{text[:40]!r} cannot be a statement. "
-                f"Write each as one Japanese sentence of 1 to {LONGEST_STATEMENT} characters."
-            )
-    return texts
-
-
-def _distinct(texts: Iterable[str]) -> list[str]:
-    first: dict[str, str] = {}
-    for text in texts:
-        first.setdefault(bare(text), text)
-    return list(first.values())

@@ -26,7 +26,7 @@ class Hierarchy:
         pairs = [(text, statements[at]) for text, others in likely for at in others]
         spelled = {bare(text): text for text in statements}
         for general in statements:
-            labelled = judge.labels(general).keys() & spelled.keys() - {bare(general)}
+            labelled = (judge.labels(general).keys() & spelled.keys()) - {bare(general)}
             pairs += [(spelled[premise], general) for premise in sorted(labelled)]
         self._found = self._holding(pairs)
         self._found |= self._holding([(general, specific) for specific, general in self._found])

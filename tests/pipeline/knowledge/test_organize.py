@@ -60,6 +60,10 @@ def test_own_statements_stay_even_unsupported_and_can_reach_longer_sentences(pro
     assert len(organize(project, own, model=rules, top=1).statements) == 3
 
 
+def test_a_lone_string_is_one_statement_and_not_its_characters(project, rules):
+    assert counts(organize(project, "部屋が広い", model=rules)) == {"部屋が広い": 30}
+
+
 def test_complaints_go_beside_the_praise(project, rules):
     knowledge = organize(project, model=rules, negative=True, longer=True)
     assert counts(knowledge) == {"部屋が狭い。": 5}

@@ -49,6 +49,7 @@ def test_what_is_vacuous_dependent_or_long_is_no_statement(text):
     ("name", "content"),
     [
         ("list.txt", "海が見える\r\n\r\n朝食が1,000円で食べられる\r\n".encode("cp932")),
+        ("list.csv", ',海が見える\n,"朝食が1,000円で食べられる"\n'.encode()),
         (
             "list.csv",
             'id,Statement\n1,海が見える\n2,"朝食が1,000円で食べられる"\n'.encode("utf-8-sig"),
@@ -62,7 +63,11 @@ def test_statements_are_read_from_a_list_or_a_table(tmp_path, name, content):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("\n \n", "no statement"), ("1,海が見える\n2,庭が広い\n", "several columns")],
+    [
+        ("\n \n", "no statement"),
+        ("1,海が見える\n2,庭が広い\n", "several columns"),
+        ("海が見える\n\nTotal\n", "line 3: 'Total' cannot be a statement"),
+    ],
 )
 def test_a_file_without_clear_statements_is_refused(tmp_path, content, message):
     (tmp_path / "list.csv").write_text(content, encoding="utf-8")
