@@ -8,21 +8,20 @@ The first size is the baseline for the others. Each item has three judgments.
 import argparse
 import csv
 import random
-import subprocess
 import sys
 import tempfile
 import time
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 import httpx
-import psutil
 from sqlalchemy import insert, select
 
 from benchmarks import pipeline
+from benchmarks.server_crowd import Server
+from konkyo.demo import SAMPLE
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import Record, content_id
@@ -33,7 +32,6 @@ from konkyo_server.services.creation import create_campaign
 from konkyo_server.services.tallies import SAVE_TALLY, tally
 from konkyo_server.web.dependencies import AUTHOR_COOKIE
 
-SAMPLE = Path(str(files("konkyo") / "sample"))
 CAMPAIGN = "/dashboard/campaigns/big"
 PAGES = ("", "/workers", "/checks", "/audit", "/adjudicate", "/history")
 PAGES += ("/settings", "/held", "/payments", "/payments.csv", "/workers/1", "/checks/new")
@@ -111,35 +109,32 @@ class Timing(NamedTuple):
     megabytes: float
 
 
-def timed(server: psutil.Process, call, repeats: int = 9) -> Timing:
-    seconds, before = [], sum(server.cpu_times()[:2])
+def timed(server: Server, call, repeats: int = 9) -> Timing:
+    seconds, before = [], server.cpu()
     for _ in range(repeats):
         start = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - start)
-    cpu = (sum(server.cpu_times()[:2]) - before) / repeats
-    return Timing(median(seconds), max(seconds), cpu, server.memory_info().rss / 1e6)
+    cpu = (server.cpu() - before) / repeats
+    return Timing(median(seconds), max(seconds), cpu, server.process.memory_info().rss / 1e6)
 
 
 def measure(project: Project) -> dict[str, Timing]:
-    konkyo = [sys.executable, "-m", "konkyo", "-C", str(project.root)]
     with opened(project) as engine:
         link = accounts.make_setup_link(engine, "bench")
         author = accounts.Author("bench", accounts.use_setup_link(engine, link, "bench", link))
-    with subprocess.Popen([*konkyo, "serve", "--port", "0"], stdout=subprocess.PIPE) as server:
-        try:
-            url = server.stdout.readline().decode().split()[-1].removesuffix("/dashboard")
-            signed_in = {AUTHOR_COOKIE: author.session}
-            with httpx.Client(base_url=url, cookies=signed_in, timeout=120) as client:
-                client.headers["X-CSRF-Token"] = author.csrf
-                return browse(client, psutil.Process(server.pid))
-        finally:
-            for child in psutil.Process(server.pid).children():
-                child.kill()
-            server.terminate()
+    server = Server(project)
+    server.start()
+    try:
+        with httpx.Client(base_url=f"http://127.0.0.1:{server.port}", timeout=120) as client:
+            client.cookies[AUTHOR_COOKIE] = author.session
+            client.headers["X-CSRF-Token"] = author.csrf
+            return browse(client, server)
+    finally:
+        server.kill()
 
 
-def browse(client: httpx.Client, server: psutil.Process) -> dict[str, Timing]:
+def browse(client: httpx.Client, server: Server) -> dict[str, Timing]:
     clock = partial(timed, server)
 
     def post(path: str, **body):

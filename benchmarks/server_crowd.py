@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
@@ -20,10 +20,14 @@ from tests.server.crowd import answers, careful, careless, make_campaign
 from tests.server.postgres import Postgres, find_binaries
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Server:
     def __init__(self, project):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.project, self.port = project, probe.getsockname()[1]
+        self.project, self.port = project, free_port()
         self.log = project.root / "server.log"
 
     def start(self):
@@ -35,7 +39,9 @@ class Server:
         assert self.process.stdout.readline(), self.log.read_text()
 
     def kill(self):
-        self.process.kill()
+        for process in (*self.process.children(), self.process):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
         self.process.communicate()
 
     def cpu(self):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from tempfile import TemporaryDirectory
 import httpx
 import psutil
 
+from benchmarks.server_crowd import free_port
 from tests.server.crowd import pairs
 
 WORKERS, JUDGMENTS_EACH = 16, 15
@@ -33,8 +33,7 @@ CONFIG = {
 
 def potato_cost(program):
     """Wall and server CPU seconds for one judgment, with 16 workers on 2,000 pairs."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with TemporaryDirectory() as folder:
         rows = ({"id": pair.id, "text": pair.premise + pair.hypothesis} for pair in pairs(2_000))
         Path(folder, "items.jsonl").write_text("\n".join(map(json.dumps, rows)))
