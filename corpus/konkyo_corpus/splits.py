@@ -37,13 +37,13 @@ class Splitter:
         self.to_remember: dict[str, str] = {}
         """What the memory must gain for the splits given so far to hold for good."""
         self._keys, self._memory = cache(_keys), memory
-        self._fixed: dict[str, set[str]] = {}
+        self._fixed: dict[str, tuple[str, ...]] = {}
         self._open: dict[str, _Keys] = {}
         given: defaultdict[str, set[str]] = defaultdict(set)
         for sentences, own in items:
             keys = self._keys(sentences)
             if split := own or memory.get(keys.item):
-                self._fixed.setdefault(keys.item, set()).add(split)
+                self._fixed[keys.item] = tuple({*self._fixed.get(keys.item, ()), split})
             else:
                 self._open[keys.item] = keys
             if own and own != SPARE:

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pyarrow.parquet as pq
 import pytest
@@ -83,6 +84,15 @@ def test_what_is_unfit_stays_out_and_is_counted(app, project, engine, out):
     export_release(project, out)
     assert [row["id"] for row in read_rows(out / "old.jsonl")] == ["item0", "item3"]
     assert "1 of the workers joined with no platform id" in (out / "README.md").read_text()
+
+
+def test_a_held_item_stays_out_even_with_a_label(project, engine, out):
+    held = [replace(pair(n), premise=f"電話は090-1234-567{n}です。") for n in range(3)]
+    campaign = make_campaign(engine, held)
+    settle(engine, campaign, "item0", label="entailment")
+    settle(engine, campaign, "item1", reason="personal_data")
+    (part,) = export_release(project, out)["campaigns"]
+    assert (part["rows"], part["left_out"]["held"], part["left_out"]["excluded"]) == (0, 2, 1)
 
 
 def test_rejected_and_discarded_answers_are_not_released(app, project, engine, out):

@@ -23,7 +23,7 @@ from konkyo_server.db.tables import (
     workers,
 )
 from konkyo_server.services.campaigns import Campaign
-from konkyo_server.services.decisions import select_decided
+from konkyo_server.services.decisions import items_by_id
 from konkyo_server.services.figures import concord
 from konkyo_server.services.labels import AWAITS_AUTHOR, Standing
 from konkyo_server.services.workers import WORKER_NAME
@@ -154,8 +154,7 @@ class Claims:
 
 def item_cards(connection: Connection, campaign: Campaign, ids: Sequence[int]) -> list[Any]:
     """The campaign's items among `ids`, in that order, as the adjudication page needs them."""
-    rows = connection.execute(select_decided().where(items.c.id.in_(ids)).order_by(None))
-    known = {row.id: row for row in rows if row.campaign_id == campaign.id}
+    known = {row.id: row for row in items_by_id(connection, ids) if row.campaign_id == campaign.id}
     answers = defaultdict(list)
     for answer in connection.execute(
         select(*judgments.c["item_id", "label", "tokens"], workers.c.id, WORKER_NAME)
@@ -168,5 +167,5 @@ def item_cards(connection: Connection, campaign: Campaign, ids: Sequence[int]) -
         answers[answer.item_id].append(who | {"label": answer.label, "tokens": answer.tokens})
     return [
         row._asdict() | {"crowd_rationale": voted_rationale(row), "answers": answers[row.id]}
-        for row in filter(None, map(known.get, ids))
+        for row in known.values()
     ]

@@ -6,7 +6,7 @@ force. The rows made by one act share a `batch`, and are undone together.
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -35,6 +35,7 @@ MAX_NOTE_LENGTH = 2_000
 IMPORTER = "(import)"
 """The author of the labels that came in a file."""
 _DISCARD = "(discard)"
+_IDS_A_QUERY = 5_000
 
 REASONS = {
     "ambiguous_word": "A word is ambiguous",
@@ -80,6 +81,14 @@ def select_decided() -> Select[*tuple[Any, ...]]:
     """`select_items`, with the rest of the decision in force."""
     more = decisions.c["author", "created_at", "note", "action"]
     return select_items().add_columns(*items.c["campaign_id", "decision_id", "finished"], *more)
+
+
+def items_by_id(connection: Connection, ids: Sequence[int]) -> Iterator[Row[Any]]:
+    """The rows of `select_decided` for those `ids` that exist, in their order."""
+    for start in range(0, len(ids), _IDS_A_QUERY):
+        batch = ids[start : start + _IDS_A_QUERY]
+        rows = connection.execute(select_decided().where(items.c.id.in_(batch)).order_by(None))
+        yield from filter(None, map({row.id: row for row in rows}.get, batch))
 
 
 def decision_row(campaign: Campaign, item: Row[Any], verdict: Verdict) -> dict[str, Any]:

@@ -29,6 +29,7 @@ from konkyo_corpus.tokens import project_tokeniser
 from konkyo_corpus.votes import majority, voted_rationale
 from konkyo_server.db import opened, writing
 from konkyo_server.db.tables import campaigns, items
+from konkyo_server.services.bulk import uncollected
 from konkyo_server.services.campaigns import (
     MAX_NAME_LENGTH,
     Campaign,
@@ -52,6 +53,7 @@ class Imported:
     """False if the project had this file already."""
 
 
+@uncollected()
 def import_files(
     project: Project,
     paths: Sequence[str | os.PathLike[str]],

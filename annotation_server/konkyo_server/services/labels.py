@@ -30,7 +30,6 @@ class State(StrEnum):
     EXCLUDED = "excluded"
 
 
-LABELLED = (State.MAJORITY, State.DECIDED)
 STATE = case(
     (items.c.excluded.is_not(None), State.EXCLUDED),
     (items.c.label.is_not(None), State.DECIDED),
@@ -38,6 +37,9 @@ STATE = case(
     (items.c.majority.is_(None), State.TIED),
     else_=State.MAJORITY,
 )
+_LABELLED = STATE.in_((State.MAJORITY, State.DECIDED))
+USABLE = _LABELLED & items.c.hold.is_(None)
+"""The items that may be trained on or released."""
 AWAITS_AUTHOR = items.c.finished & items.c.label.is_(None) & items.c.excluded.is_(None)
 WITH_DECISION = items.outerjoin(decisions, decisions.c.id == items.c.decision_id)
 """Items beside the decision that is in force for each."""
@@ -47,9 +49,8 @@ def select_items() -> Select[*tuple[Any, ...]]:
     """What there is to know of items, in the order of their file."""
     content = items.c["key", "premise", "hypothesis", "text", "tokens", "split"]
     votes = items.c["votes", "token_votes", "vote_rounds", "majority"]
-    rest = (*items.c["id", "label", "excluded", "hold"], decisions.c.rationale)
-    chosen = select(*content, *votes, *rest, STATE.label("state")).select_from(WITH_DECISION)
-    return chosen.order_by(items.c.position)
+    rest = (*items.c["id", "label", "excluded"], decisions.c.rationale)
+    return select(*content, *votes, *rest).select_from(WITH_DECISION).order_by(items.c.position)
 
 
 def sentences_of(premise: str, hypothesis: str, text: str) -> Sentences:
@@ -83,19 +84,19 @@ def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Sp
 
 def project_splitter(connection: Connection, simulated: bool) -> Splitter:
     """Splits are settled across all the real campaigns, or all the simulated ones."""
+    memory = dict(connection.execute(select(splits.c.key, splits.c.split)).all())
     rows = connection.execute(
         select(*items.c["premise", "hypothesis", "text", "split"])
         .join(campaigns)
         .where(campaigns.c.simulated == simulated, items.c.excluded.is_(None))
         .order_by(items.c.id)
-    ).all()
-    memory = {row.key: row.split for row in connection.execute(select(splits))}
+    )
     return Splitter(((sentences_of(*row[:3]), row[3]) for row in rows), memory)
 
 
-def remember_splits(engine: Engine, splitter: Splitter) -> None:
-    """Fix for good the splits that `splitter` has given."""
-    entries = sorted(splitter.to_remember.items())
+def remember_splits(engine: Engine, given: Mapping[str, str]) -> None:
+    """Fix for good the splits that a `Splitter` has given."""
+    entries = sorted(given.items())
     # In short transactions, so that workers are not kept waiting.
     for start in range(0, len(entries), _SPLITS_PER_COMMIT):
         new = dict(entries[start : start + _SPLITS_PER_COMMIT])
@@ -117,10 +118,9 @@ def labelled_records(engine: Engine, name: str) -> tuple[TaskKind, list[Record]]
                 "Use a campaign that people answered."
             )
         splitter = project_splitter(connection, simulated=False)
-        own = (items.c.campaign_id == campaign.id, items.c.hold.is_(None), STATE.in_(LABELLED))
-        rows = connection.execute(select_items().where(*own))
+        rows = connection.execute(select_items().where(items.c.campaign_id == campaign.id, USABLE))
         records = [labelled_record(campaign, row, splitter) for row in rows]
-    remember_splits(engine, splitter)
+    remember_splits(engine, splitter.to_remember)
     return campaign.kind, records
 
 
@@ -134,7 +134,7 @@ def settled_pairs(engine: Engine) -> Iterator[Record]:
             select(*items.c["key", "premise", "hypothesis", "label", "majority"])
             .join(campaigns)
             .where(~campaigns.c.simulated, campaigns.c.kind == ENTAILMENT.name)
-            .where(STATE.in_(LABELLED))
+            .where(_LABELLED)
             .order_by(case((items.c.label.is_(None), 0), else_=items.c.decision_id), items.c.id)
         ).all()
     for key, premise, hypothesis, label, majority in rows:

@@ -20,6 +20,7 @@ from konkyo_corpus.review.order import Crowd, doubts
 from konkyo_corpus.tasks import TaskKind
 from konkyo_server.db import reading
 from konkyo_server.db.tables import COUNTED_JUDGMENTS, decisions, items, judgments
+from konkyo_server.services.bulk import uncollected
 from konkyo_server.services.campaigns import Campaign
 from konkyo_server.services.decisions import Action
 from konkyo_server.services.figures import check_records
@@ -29,6 +30,7 @@ _EVIDENCE_VERSION = 3
 _MOST_AT_ONCE = 120_000
 
 
+@uncollected()
 def review_order(project: Project, engine: Engine, campaign: Campaign) -> dict[str, Any]:
     """The finished `items`, most doubtful first, with their `chances` of a wrong majority.
 

@@ -5,11 +5,10 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Row
+from sqlalchemy import Row, select
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
@@ -20,6 +19,7 @@ from konkyo_corpus.text import fold, fold_name, normalise
 from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import existing, reading, writing
 from konkyo_server.db.tables import items
+from konkyo_server.services.bulk import uncollected
 from konkyo_server.services.campaigns import Campaign, find_campaign
 from konkyo_server.services.decisions import (
     IMPORTER,
@@ -27,6 +27,7 @@ from konkyo_server.services.decisions import (
     Verdict,
     add_decisions,
     decision_row,
+    items_by_id,
     select_decided,
 )
 from konkyo_server.services.labels import AWAITS_AUTHOR
@@ -75,16 +76,19 @@ def review_queue(project: Project, name: str, limit: int | None = None) -> Queue
             campaign = find_campaign(connection, name)
         order = review_order(project, engine, campaign)
         with reading(engine) as connection:
-            chosen = select_decided().where(items.c.campaign_id == campaign.id, AWAITS_AUTHOR)
-            waiting = {row.id: row for row in connection.execute(chosen)}
-    ranked = zip(order["items"], order["chances"], strict=True)
-    rows = (_sheet_row(campaign, waiting[i], chance) for i, chance in ranked if i in waiting)
+            own = items.c.campaign_id == campaign.id
+            waiting = set(connection.scalars(select(items.c.id).where(own, AWAITS_AUTHOR)))
+            chances = dict(zip(order["items"], order["chances"], strict=True))
+            first = [item for item in chances if item in waiting][:limit]
+            rows = [
+                _sheet_row(campaign, row, chances[row.id]) for row in items_by_id(connection, first)
+            ]
     kind = campaign.kind
     sentences = ("premise", "hypothesis", "marked") if kind.paired else ("text",)
     header = ["id", "label", "majority", "doubt", *sentences]
     header += [f"votes_{answer}" for answer in kind.answers]
     header += ["rationale"] * kind.paired + ["exclude", "note"]
-    return Queue(header, list(islice(rows, limit)), len(waiting), order["remaining"])
+    return Queue(header, rows, len(waiting), order["remaining"])
 
 
 def _sheet_row(campaign: Campaign, item: Row[Any], chance: float) -> list[object]:
@@ -98,6 +102,7 @@ def _sheet_row(campaign: Campaign, item: Row[Any], chance: float) -> list[object
     return [item.key, "", item.majority or "", chance, *sentences, *votes, *blanks]
 
 
+@uncollected()
 def decide_from_file(
     project: Project,
     name: str,

@@ -64,16 +64,17 @@ def _file_names(part: Part, taken: set[str]) -> dict[str, str]:
 
 
 def _write_part(folder: Path, part: Part, names: dict[str, str]) -> dict[str, Any]:
-    rows = [record_to_dict(record) for record in part.records]
+    rows = map(record_to_dict, part.records)
     _write_lines(folder / names["jsonl"], (_encode(row) + "\n" for row in rows))
     as_given = isinstance(part.origin, Source) and part.origin.layout == "jrte"
     lines = _jrte_lines(part.kind, part.records, as_given)
     _write_lines(folder / names["tsv"], lines)
     if "table" in names:
-        _write_table(folder / names["table"], rows)
+        _write_table(folder / names["table"], list(map(record_to_dict, part.records)))
     if "judgments" in names:
         _write_lines(folder / names["judgments"], _judgment_lines(part.judgments))
-    return part.counts() | {"repeats_left_out_of_tsv": len(rows) - len(lines), "files": names}
+    repeats = len(part.records) - len(lines)
+    return part.counts() | {"repeats_left_out_of_tsv": repeats, "files": names}
 
 
 def _judgment_lines(judgments: Iterable[Judgment]) -> Iterator[str]:

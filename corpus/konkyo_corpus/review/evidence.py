@@ -5,11 +5,11 @@ This is the slow half of the review order. It holds as long as the votes do, so 
 
 import re
 import zlib
-from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
+from math import log
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -95,9 +95,9 @@ def _number(text: str) -> int:
 
 
 def _read(sentences: Sequence[str]) -> list[_Words]:
-    tokenizer = dictionary().tokenizer("A")
-
-    number = cache(_number)
+    tokenizer = dictionary().tokenizer("A", fields={"pos", "normalized_form"})
+    # Sentences are many and their parts few, so equal parts are kept once.
+    number, shared = cache(_number), cache(lambda part: part)
 
     @cache
     def read(sentence: str) -> _Words:
@@ -105,10 +105,10 @@ def _read(sentences: Sequence[str]) -> list[_Words]:
         for morpheme in tokenizer.tokenize(sentence):
             word, part = number(morpheme.normalized_form()), morpheme.part_of_speech()[0]
             if part in _CONTENT:
-                content[word] = (morpheme.begin(), morpheme.end(), number(part))
+                content[word] = shared((morpheme.begin(), morpheme.end(), number(part)))
             else:
                 function.add(word)
-        return _Words(content, frozenset(function))
+        return _Words(content, shared(frozenset(function)))
 
     return list(map(read, sentences))
 
@@ -145,7 +145,7 @@ def _pair_features(records: Sequence[Record], against: Vector) -> tuple[_Blocks,
         (0.3, indicators(p.function - h.function for p, h in pairs)),
         (0.3, new_grams),
     ]
-    overlap = [_overlap(r, *pair) for r, pair in zip(records, pairs, strict=True)]
+    overlap = np.array([_overlap(r, *pair) for r, pair in zip(records, pairs, strict=True)])
     risks, own_marks = _word_risks(records, pairs, missing, against)
     return blocks, np.hstack([overlap, risks]), own_marks
 
@@ -161,7 +161,7 @@ def _overlap(record: Record, premise: _Words, hypothesis: _Words) -> list[float]
         min(shared, 3) / 2,
         1 - shared / max(len(premise.content), 1),
         len(characters.difference(record.premise)) / max(len(characters), 1),
-        np.log(len(record.hypothesis) / len(record.premise)),
+        log(len(record.hypothesis) / len(record.premise)),
     ]
 
 
@@ -175,29 +175,37 @@ def _word_risks(
 
     One unsupported word is enough for non-entailment, which a sum over words cannot express.
     """
-    owners, marked, features = [], [], []
+    marked: list[float] = []
     own_marks = np.zeros((len(records), 3))
-    for row, (record, (premise, hypothesis)) in enumerate(zip(records, pairs, strict=True)):
-        marks = _character_marks(record)
-        context = list(islice(premise.content, _MOST_CROSSED))
-        for word in missing[row]:
-            start, end, part = hypothesis.content[word]
-            letters = _MEANINGFUL_CHARACTER.findall(record.hypothesis, start, end)
-            echoed = any(letter in record.premise for letter in letters)
-            owners.append(row)
-            marked.append(max(marks[start:end], default=0) if marks else against[row])
-            # Negative numbers cannot be mistaken for words.
-            traits = [-1 - echoed, -2 - min(len(missing[row]), 4), -7 - part]
-            features.append(array("q", [word, *traits, *_crossed([word], context)]))
-        if marks:
-            own = marked[len(marked) - len(missing[row]) :]
+    for row, (record, (_, hypothesis)) in enumerate(zip(records, pairs, strict=True)):
+        if marks := _character_marks(record):
+            spans = (hypothesis.content[word] for word in missing[row])
+            own = [max(marks[start:end], default=0) for start, end, _ in spans]
             own_marks[row] = max(marks), sum(marks) / len(marks), any(own)
-    rows = np.array(owners, np.int64)
-    logits = held_out_logits(indicators(features), np.array(marked), rows, penalty=_PENALTY)
+        else:
+            own = [against[row]] * len(missing[row])
+        marked += own
+    rows = np.repeat(np.arange(len(records)), list(map(len, missing)))
+    features = indicators(chain.from_iterable(map(_word_features, records, pairs, missing)))
+    logits = held_out_logits(features, np.array(marked), rows, penalty=_PENALTY)
     worst = np.zeros(len(records))
     np.maximum.at(worst, rows, expit(logits))
     total = np.bincount(rows, np.logaddexp(0, logits), len(records))
     return np.column_stack([3 * worst - 1.5, total.clip(0, 3) - 1]), own_marks
+
+
+def _word_features(
+    record: Record, pair: tuple[_Words, _Words], missing: Sequence[int]
+) -> Iterator[list[int]]:
+    premise, hypothesis = pair
+    context = list(islice(premise.content, _MOST_CROSSED))
+    for word in missing:
+        start, end, part = hypothesis.content[word]
+        letters = _MEANINGFUL_CHARACTER.findall(record.hypothesis, start, end)
+        echoed = any(letter in record.premise for letter in letters)
+        # Negative numbers cannot be mistaken for words.
+        traits = [-1 - echoed, -2 - min(len(missing), 4), -7 - part]
+        yield [word, *traits, *_crossed([word], context)]
 
 
 def _character_marks(record: Record) -> list[float]:

@@ -98,7 +98,7 @@ def _weigh_workers(kind: TaskKind, crowd: Crowd, labels: Vector) -> tuple[Vector
     answers = [(row, who, columns[said]) for row, who, said in crowd.answers if said in columns]
     backing = np.zeros(labels.shape)
     if not answers:
-        return backing, csr_array((len(labels), 0))
+        return backing, csr_array((len(labels), 0), dtype=np.float32)
     rows, ids, said = np.array(answers).T
     workers, who = np.unique(ids, return_inverse=True)
     passed, met = np.array([crowd.checks.get(worker, (0, 0)) for worker in workers]).T
@@ -107,7 +107,7 @@ def _weigh_workers(kind: TaskKind, crowd: Crowd, labels: Vector) -> tuple[Vector
     skill = logit(right / (np.bincount(who) + met + 10))[who]
     np.add.at(backing, (rows, said), skill - skill.mean())
     width = len(kind.labels)
-    ballots = csr_array((np.full(len(rows), 0.5), (rows, who * width + said)))
+    ballots = csr_array((np.full(len(rows), 0.5, np.float32), (rows, who * width + said)))
     ballots.resize(len(labels), len(workers) * width)
     return 2 * backing - backing.sum(axis=1, keepdims=True), ballots
 
