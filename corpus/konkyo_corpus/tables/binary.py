@@ -88,7 +88,8 @@ def read_parquet(path: Path, stream: IO[bytes]) -> Table:
 
     def values(column: Any) -> Any:
         # Hive and Impala write text as bytes, and Python has no type for nanoseconds.
-        if types.is_temporal(column.type) or types.is_binary(column.type):
+        kind = column.type
+        if types.is_temporal(kind) or types.is_binary(kind) or types.is_large_binary(kind):
             with suppress(ArrowException):
                 column = column.cast(string())
         return column.to_pylist()

@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import re
 import shutil
 import sys
 import tempfile
@@ -21,9 +20,8 @@ from konkyo_corpus.errors import KonkyoError
 STANDARD_INPUT = Path("-")
 MAX_LINE_LENGTH = 128_000_000
 
-_BYTE_ENCODINGS = ["utf_8", "cp932", "euc_jp"]
-_ENCODINGS = [*_BYTE_ENCODINGS, "utf_16"]
-_HIRAGANA = re.compile("[ぁ-ん]")
+_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp"]
+_HEAD_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 18
 _UTF16_NEWLINES = {codecs.BOM_UTF16_LE: b"\n\0", codecs.BOM_UTF16_BE: b"\0\n"}
 
@@ -54,86 +52,56 @@ def peek(stream: IO[bytes], size: int) -> bytes:
     return head
 
 
-def numbered_lines(
-    stream: IO[bytes], path: Path, encoding: str | None = None
-) -> Iterator[tuple[int, str]]:
-    """Decode strictly, yielding each line with its number and without its line end."""
-    return enumerate(chain.from_iterable(_blocks_of_lines(stream, path, encoding)), 1)
-
-
-def _blocks_of_lines(stream: IO[bytes], path: Path, encoding: str | None) -> Iterator[list[str]]:
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    unfinished: list[str] = []
-    lines_read = length = 0
-    for text, fault in _decoded(stream, encoding):
-        *lines, rest = newlines.decode(text, final=not text or bool(fault)).split("\n")
-        if lines:
-            lines[0] = "".join([*unfinished, lines[0]])
-            unfinished, length = [], 0
-        unfinished.append(rest)
-        length, lines_read = length + len(rest), lines_read + len(lines)
-        if length > MAX_LINE_LENGTH:
-            fault = f"it has over {MAX_LINE_LENGTH:,} characters. Save the file with a row a line."
-        if fault:
-            raise KonkyoError(f"{path}, line {lines_read + 1}: {fault}")
-        yield lines
-    if length:
-        yield ["".join(unfinished)]
-
-
-def _decoded(stream: IO[bytes], encoding: str | None) -> Iterator[tuple[str, str | None]]:
-    """Blocks of text. The last is empty, or ends at a broken byte and says what is wrong."""
-    block = stream.read(_BLOCK_BYTES)
-    # ASCII says nothing of the encoding, which is chosen at the first block that does.
-    while not encoding and block and block.isascii():
-        yield block.decode(), None
-        block = stream.read(_BLOCK_BYTES)
-    codec = _codec(encoding or _encoding_of(block))
-    decoder = codecs.getincrementaldecoder(codec)()
-    while True:
-        state = decoder.getstate()
-        try:
-            text = decoder.decode(block, final=not block)
-        except UnicodeDecodeError as error:
-            decoder.setstate(state)
-            good = max(0, len(block) - len(error.object) + error.start)
-            yield (
-                decoder.decode(block[:good]),
-                _broken(f"byte 0x{error.object[error.start]:02X}", codec),
-            )
-            return
-        except UnicodeError:
-            yield "", _broken("the text", codec)
-            return
-        if text:
-            yield text, None
-        if not block:
-            yield "", None
-            return
-        block = stream.read(_BLOCK_BYTES)
-
-
 def read_text(path: Path, encoding: str | None = None) -> str:
     """A whole text file in any usual encoding, its lines joined by line feeds."""
     with open_bytes(path) as stream:
         return "\n".join(line for _, line in numbered_lines(stream, path, encoding))
 
 
-def _encoding_of(head: bytes) -> str:
-    if len(head) == _BLOCK_BYTES:
+def numbered_lines(
+    stream: IO[bytes], path: Path, encoding: str | None = None
+) -> Iterator[tuple[int, str]]:
+    """Decode strictly, yielding each line with its number and without its line end."""
+    codec = _codec(encoding or _encoding_of(peek(stream, _HEAD_BYTES), path))
+    return enumerate(chain.from_iterable(_blocks_of_lines(stream, path, codec)), 1)
+
+
+def _encoding_of(head: bytes, path: Path) -> str:
+    if len(head) == _HEAD_BYTES:
         newline = _UTF16_NEWLINES.get(head[:2], b"\n" if b"\n" in head else b"\r")
         head = head.rpartition(newline)[0] or head
     matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0)
-    # UTF-8 is hardly ever valid by chance, yet with only a few accents it may rank below CP932.
-    if any("utf_8" in match.could_be_from_charset for match in matches):
-        return "utf_8"
-    match = matches.best()
-    # A broken byte must be blamed on its own line, and not turn the whole file into another
-    # encoding's garbage. Only the right encoding finds hiragana.
-    found = {name: len(_HIRAGANA.findall(head.decode(name, "ignore"))) for name in _BYTE_ENCODINGS}
-    if match and (match.encoding == "utf_16" or found[match.encoding] >= found["utf_8"]):
-        return match.encoding
-    return "utf_16" if head[:2] in _UTF16_NEWLINES else max(found, key=found.__getitem__)
+    # Best first, but UTF-8 with only a few accents, as in Sürä, may rank below the others.
+    if fitting := [match.encoding for match in matches]:
+        return "utf_8" if "utf_8" in fitting else fitting[0]
+    line = head.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+    raise KonkyoError(
+        f"{path} is not valid UTF-8, UTF-16, CP932 or EUC-JP. If it is meant to be UTF-8, mend "
+        f"line {line}. Otherwise save it again as UTF-8, or name its encoding with --encoding."
+    )
+
+
+def _blocks_of_lines(stream: IO[bytes], path: Path, codec: str) -> Iterator[list[str]]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), translate=True)
+    unfinished: list[str] = []
+    number = 1
+    for block in chain(iter(lambda: stream.read(_BLOCK_BYTES), b""), [b""]):
+        try:
+            *lines, rest = decoder.decode(block, final=not block).split("\n")
+        except UnicodeError as error:
+            raise _undecodable(path, number, codec, error) from None
+        if lines:
+            lines[0], unfinished = "".join([*unfinished, lines[0]]), []
+        unfinished.append(rest)
+        number += len(lines)
+        if sum(map(len, unfinished)) > MAX_LINE_LENGTH:
+            raise KonkyoError(
+                f"{path}, line {number}: it has over {MAX_LINE_LENGTH:,} characters. "
+                "Save the file with a row a line."
+            )
+        yield lines
+    if any(unfinished):
+        yield ["".join(unfinished)]
 
 
 def _codec(encoding: str) -> str:
@@ -148,8 +116,14 @@ def _codec(encoding: str) -> str:
     return {"utf-8": "utf-8-sig", "shift_jis": "cp932"}.get(name, name)
 
 
-def _broken(what: str, codec: str) -> str:
-    return (
-        f"{what} is not valid {codec.removesuffix('-sig').upper()}. "
+def _undecodable(path: Path, line: int, codec: str, error: UnicodeError) -> KonkyoError:
+    """`line` is the one in which the block that did not decode begins."""
+    what = "the text"
+    if isinstance(error, UnicodeDecodeError):
+        before = error.object[: error.start].decode(error.encoding, "replace")
+        line += before.replace("\r\n", "\n").replace("\r", "\n").count("\n")
+        what = f"byte 0x{error.object[error.start]:02X}"
+    return KonkyoError(
+        f"{path}, line {line}: {what} is not valid {codec.removesuffix('-sig').upper()}. "
         "Mend that line, or save the file again as UTF-8."
     )

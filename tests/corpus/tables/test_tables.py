@@ -95,10 +95,12 @@ def test_broken_json_is_named_by_line(save):
         read(save('{"text": "庭"}\n{"text": }\n', "a.jsonl"))
 
 
-def test_parquet_with_bytes_and_nanoseconds(tmp_path):
+@pytest.mark.parametrize("kind", [pa.binary(), pa.large_binary()])
+def test_parquet_with_bytes_and_nanoseconds(tmp_path, kind):
     ids, texts, notes = zip(*ROWS, strict=True)
     columns = {"id": map(float, ids), "text": map(str.encode, texts), "note": notes}
     table = pa.table({name: list(values) for name, values in columns.items()})
+    table = table.set_column(1, "text", table["text"].cast(kind))
     table = table.append_column("at", pa.array([1, 2, 3], pa.timestamp("ns")))
     pq.write_table(table, tmp_path / "a.parquet")
     assert read(tmp_path / "a.parquet") == ROWS
@@ -152,16 +154,29 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, pairs, separa
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp932", "euc-jp"])
-@pytest.mark.parametrize("line", [3, 20_000])
-def test_a_broken_byte_is_named_by_line(save, encoding, line):
-    content = ("text\r\n" + "庭がとても広いです。\r\n" * (line - 2)).encode(encoding)
-    with pytest.raises(KonkyoError, match=f"a.csv, line {line}: byte 0x81"):
-        read(save(content + b"\x81 \r\nabc\r\n"))
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_broken_byte_is_named_by_line(save, encoding, line_end):
+    content = f"庭がとても広いです。{line_end}".encode(encoding) * 60_000
+    with pytest.raises(KonkyoError, match=r"a\.csv, line 60001: byte 0x81"):
+        read_text(save(content + b"\x81 \r\nabc\r\n"))
 
 
-def test_japanese_that_begins_late_decides_the_encoding(save):
-    text = "plain\n" * 100_000 + "庭がとても広いです。①"
-    assert read_text(save(text.encode("cp932"))) == text
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932", "euc-jp"])
+def test_a_broken_byte_near_the_top_does_not_pick_another_encoding(save, encoding):
+    path = save("text\n庭がとても広いです。\n".encode(encoding) + b"\x81 \n")
+    line = 3 if encoding == "utf-8" else 2
+    with pytest.raises(KonkyoError, match=f"not valid UTF-8, .* mend line {line}.*--encoding"):
+        read(path)
+    with pytest.raises(KonkyoError, match="line 3: byte 0x81"):
+        read(path, encoding=encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932", "euc-jp"])
+@pytest.mark.parametrize("size", range(100, 103))
+def test_the_head_may_end_inside_a_character(save, monkeypatch, encoding, size):
+    monkeypatch.setattr(source, "_HEAD_BYTES", size)
+    text = "\n".join(["庭がとても広いです。"] * 20)
+    assert read_text(save(text.encode(encoding))) == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932"])
@@ -191,7 +206,6 @@ def test_a_missing_path_and_an_empty_folder_are_named(tmp_path):
         input_files([tmp_path])
 
 
-def test_utf8_with_a_few_accents_is_not_taken_for_cp932(tmp_path):
-    text = "T1\tClaim 0 8\tNoë Sürä"
-    (tmp_path / "essay.ann").write_text(text, encoding="utf-8")
-    assert read_text(tmp_path / "essay.ann") == text
+def test_utf8_with_a_few_accents_is_not_taken_for_cp932(save):
+    text = "T1\tPremise 0 8\tThe Größe Sürä is good"
+    assert read_text(save(text)) == text
