@@ -20,7 +20,14 @@ def _sync(path: Path) -> None:
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which replaces `path` if the block succeeds."""
+    """Yield a path to write to, which replaces the file `path` if the block succeeds.
+
+    A link is followed. A device or a pipe cannot be replaced, and is written to directly.
+    """
+    if path.exists() and not path.is_file():
+        yield path
+        return
+    path = path.resolve()
     draft = _sibling(path)
     try:
         yield draft

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from konkyo_corpus.atomic import atomic_file, atomic_folder
@@ -24,3 +26,18 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
     with atomic_folder(tmp_path / "model") as draft:
         (draft / "third").touch()
     assert contents() == ["model", "model/third"]
+
+
+def test_a_link_stays_and_its_file_is_replaced(tmp_path):
+    (tmp_path / "link").symlink_to("pairs")
+    with atomic_file(tmp_path / "link") as draft:
+        draft.write_text("new")
+    assert ((tmp_path / "link").is_symlink(), (tmp_path / "pairs").read_text()) == (True, "new")
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        with atomic_file(pipe) as draft:
+            draft.write_text("new")
+        assert (reader.read(), pipe.is_fifo()) == ("new", True)
