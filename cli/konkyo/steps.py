@@ -5,7 +5,7 @@ because each command needs only one of these steps and should not wait for the o
 """
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Name = str | os.PathLike[str]
 """A file, or the name of a campaign."""
+Names = Name | Iterable[Name]
 
 T = TypeVar("T")
 
@@ -35,28 +36,28 @@ def train_filters(project: Project, feature: Name, polarity: Name, **options: An
     return training.train_filters(project, *sources, **options)
 
 
-def train_entailment(project: Project, names: Sequence[Name], **options: Any) -> "Card":
+def train_entailment(project: Project, names: Names, **options: Any) -> "Card":
     """Train the entailment model on files or campaigns. `options` are `[train]` settings."""
     from konkyo_pipeline.models import training
 
-    return training.train_entailment(project, [source(project, name) for name in names], **options)
+    return training.train_entailment(project, _sources(project, names), **options)
 
 
-def evaluate(project: Project, task: str, names: Sequence[Name]) -> "Evaluation":
+def evaluate(project: Project, task: str, names: Names) -> "Evaluation":
     """Score the project's model for a task on the test rows of files or campaigns."""
     from konkyo_pipeline.models import evaluation
 
-    return evaluation.evaluate(project, task, [source(project, name) for name in names])
+    return evaluation.evaluate(project, task, _sources(project, names))
 
 
-def pair_append(project: Project, avoid: Iterable[Name] = (), **options: Any) -> "Round":
+def pair_append(project: Project, avoid: Names = (), **options: Any) -> "Round":
     """Write the second round, with no pair that a campaign, the first round or `avoid` holds.
 
     `avoid` are files of pairs, and `options` are `[pair]` settings.
     """
     from konkyo_pipeline import pairing
 
-    taken = pairs_in_campaigns(project) | pairing.pairs_in(map(Path, avoid))
+    taken = pairs_in_campaigns(project) | pairing.pairs_in(map(Path, _listed(avoid)))
     return pairing.pair_append(project, taken, **options)
 
 
@@ -68,8 +69,9 @@ def organize(project: Project, statements: Iterable[str] = (), **options: Any) -
     from konkyo_pipeline.knowledge import organizing
     from konkyo_server.services.labels import settled_pairs
 
+    own = [statements] if isinstance(statements, str) else statements
     labels = _ask_database(project, settled_pairs)
-    return organizing.organize(project, statements, labels, pairs_in_campaigns(project), **options)
+    return organizing.organize(project, own, labels, pairs_in_campaigns(project), **options)
 
 
 def pairs_in_campaigns(project: Project) -> set[tuple[str, str]]:
@@ -96,6 +98,14 @@ def source(project: Project, name: Name) -> "Source":
         except KonkyoError as error:
             message = f"{name} is no file, so it was taken for a campaign. {error}"
             raise KonkyoError(message) from None
+
+
+def _sources(project: Project, names: Names) -> list["Source"]:
+    return [source(project, name) for name in _listed(names)]
+
+
+def _listed(names: Names) -> Iterable[Name]:
+    return [names] if isinstance(names, str | os.PathLike) else names
 
 
 def _ask_database(project: Project, query: Callable[["Engine"], Iterable[T]]) -> list[T]:

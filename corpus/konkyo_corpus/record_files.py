@@ -212,8 +212,8 @@ def record_to_dict(record: Record) -> dict[str, Any]:
     return known | {name: value for name, value in record.extra.items() if name not in known}
 
 
-def write_jsonl(path: Path, records: Iterable[Record]) -> None:
+def write_jsonl(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
     """Write records as JSON Lines, replacing `path` only once they are all there."""
-    with atomic_file(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with atomic_file(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         for record in records:
             file.write(json.dumps(record_to_dict(record), ensure_ascii=False) + "\n")

@@ -5,12 +5,22 @@ import json
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import datasets
 import pytest
 
-from konkyo import Project, load_entailment, load_filters, project_status, read_release
+from konkyo import (
+    Project,
+    evaluate,
+    load_entailment,
+    load_filters,
+    project_status,
+    read_records,
+    read_release,
+    write_jsonl,
+)
 from konkyo.demo import SAMPLE
 from tests.cli.scripted_crowd import finish_campaigns
 from tests.tiny_models import install_entailment, install_filters, tiny_encoder
@@ -100,3 +110,11 @@ def test_the_python_examples_run(project):
     assert names["funnel"].stages[-1].kept == names["candidates"].num_rows > 100
     assert len(names["predictions"]) == len(names["pairs"]) == 200
     assert len(names["release"]["checks"]) == 40
+
+
+def test_one_name_as_a_string_serves_for_a_path_or_a_list(project):
+    install_entailment(project)
+    checks = read_records("checks.jsonl").records
+    write_jsonl("test.jsonl", [replace(check, split="test") for check in checks])
+    listed = evaluate(project, "entailment", [Path("test.jsonl")])
+    assert evaluate(project, "entailment", "test.jsonl") == listed
