@@ -1,8 +1,9 @@
-"""What commands share: the project that they work on, and how they print results."""
+"""What commands share: their project, their options, and how they print results."""
 
+import inspect
 import json
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +11,31 @@ if TYPE_CHECKING:
     from konkyo_corpus.project import Project
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Command = Callable[..., None]
+
+
+def option(help: str, metavar: str, *names: str) -> Any:
+    """An option that is None unless given, so that `konkyo.toml` or the default decides."""
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+def given_settings(context: typer.Context, *others: str) -> dict[str, Any]:
+    """A command's options, which are named after their settings, less `others` and --json."""
+    left_out = (*others, "as_json")
+    return {k: value for k, value in context.params.items() if k not in left_out and value != ()}
+
+
+def with_options_of(*commands: Command) -> Callable[[Command], Command]:
+    """Give a command, which accepts any keyword, all the parameters of these others."""
+
+    def decorate(function: Any) -> Any:
+        signatures = map(inspect.signature, commands)
+        parameters = {p.name: p for signature in signatures for p in signature.parameters.values()}
+        function.__signature__ = inspect.Signature(list(parameters.values()))
+        function.__annotations__ = {name: p.annotation for name, p in parameters.items()}
+        return function
+
+    return decorate
 
 
 def current_project(context: typer.Context) -> "Project":

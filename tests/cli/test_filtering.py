@@ -1,12 +1,11 @@
 import gzip
 import json
+import re
 import subprocess
 import sys
-from inspect import signature
 
 import pytest
 
-from konkyo.commands import filtering, pairing
 from tests.tiny_models import install_filters, tiny_encoder
 
 REVIEWS = "id,text\n1,中庭が広いです。広い。\n2,中庭が広いです。広い。池が深いです。\n"
@@ -61,6 +60,8 @@ def test_run_with_nothing_left_names_the_stage_and_the_setting(konkyo, reviews):
     assert "--min-frequency 1" in error
 
 
-def test_run_has_the_options_of_filter_and_of_pair_base():
-    both = {**signature(filtering.filter_command).parameters, **signature(pairing.base).parameters}
-    assert dict(signature(filtering.run).parameters) == both
+def test_run_has_the_options_of_filter_and_of_pair_base(konkyo):
+    def options(*command):
+        return set(re.findall(r"^  (--[a-z-]+)", konkyo(*command, "--help").stdout, re.MULTILINE))
+
+    assert options("run") == options("filter") | options("pair", "base") > {"--column", "--seed"}

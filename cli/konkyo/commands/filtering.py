@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from konkyo.commands.pairing import Encoder, Hypotheses, PerPredicate, Sample, Seed, print_round
-from konkyo.terminal import AsJson, current_project, print_json, print_table
+from konkyo.commands.pairing import base, print_round
+from konkyo.terminal import (
+    AsJson,
+    current_project,
+    given_settings,
+    option,
+    print_json,
+    print_table,
+    with_options_of,
+)
 
 if TYPE_CHECKING:
     from konkyo_pipeline.filters.explaining import Explanation
@@ -20,11 +28,6 @@ logger = logging.getLogger(__name__)
 
 _STAGES = "read, frequency, length, predicate, feature or polarity"
 
-
-def _option(help: str, metavar: str, *names: str) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
-
-
 Reviews = Annotated[
     list[Path],
     typer.Argument(
@@ -34,24 +37,10 @@ Reviews = Annotated[
 ]
 Columns = Annotated[
     list[str] | None,
-    _option("The review text's column, by name or number. Repeat for several.", "C", "--column"),
+    option("The review text's column, by name or number. Repeat for several.", "C", "--column"),
 ]
-GroupColumn = Annotated[str | None, _option("A column to count by, such as a hotel id.", "C")]
-IdColumn = Annotated[str | None, _option("The review id's column, if not a usual name.", "C")]
-Encoding = Annotated[str | None, _option("The files' encoding. [default: detected]", "E")]
-MinFrequency = Annotated[int | None, _option("Drop rarer sentences. [default: 2]", "N")]
-MinLength = Annotated[int | None, _option("Drop shorter sentences. [default: 5]", "N")]
-MaxLength = Annotated[int | None, _option("Drop longer sentences. [default: 40]", "N")]
-MaxPredicates = Annotated[int | None, _option("Drop sentences with more. [default: 1]", "N")]
-Analyzer = Annotated[
-    str | None, _option("What finds predicates. [default: sudachi]", "sudachi|knp")
-]
-JumanCommand = Annotated[str | None, _option("For knp. [default: jumanpp]", "COMMAND")]
-KnpCommand = Annotated[str | None, _option("For knp. [default: knp -tab]", "COMMAND")]
-Threshold = Annotated[float | None, _option("Least score to keep. [default: the model's]", "P")]
-Until = Annotated[str | None, _option(f"Stop after {_STAGES}.", "STAGE")]
-Jobs = Annotated[int | None, _option("Processes to use. [default: one a core, up to 8]", "N")]
-Scheduler = Annotated[str | None, _option("Run the shards on this Dask scheduler.", "ADDRESS")]
+Encoding = Annotated[str | None, option("The files' encoding. [default: detected]", "E")]
+Threshold = Annotated[float | None, option("Least score to keep. [default: the model's]", "P")]
 
 
 @app.command("filter")
@@ -59,75 +48,57 @@ def filter_command(
     context: typer.Context,
     reviews: Reviews,
     columns: Columns = None,
-    group_column: GroupColumn = None,
-    id_column: IdColumn = None,
+    group_column: Annotated[
+        str | None, option("A column to count by, such as a hotel id.", "C")
+    ] = None,
+    id_column: Annotated[
+        str | None, option("The review id's column, if not a usual name.", "C")
+    ] = None,
     encoding: Encoding = None,
-    min_frequency: MinFrequency = None,
-    min_length: MinLength = None,
-    max_length: MaxLength = None,
-    max_predicates: MaxPredicates = None,
-    analyzer: Analyzer = None,
-    juman_command: JumanCommand = None,
-    knp_command: KnpCommand = None,
+    min_frequency: Annotated[int | None, option("Drop rarer sentences. [default: 2]", "N")] = None,
+    min_length: Annotated[int | None, option("Drop shorter sentences. [default: 5]", "N")] = None,
+    max_length: Annotated[int | None, option("Drop longer sentences. [default: 40]", "N")] = None,
+    max_predicates: Annotated[
+        int | None, option("Drop sentences with more. [default: 1]", "N")
+    ] = None,
+    analyzer: Annotated[
+        str | None, option("What finds predicates. [default: sudachi]", "sudachi|knp")
+    ] = None,
+    juman_command: Annotated[str | None, option("For knp. [default: jumanpp]", "COMMAND")] = None,
+    knp_command: Annotated[str | None, option("For knp. [default: knp -tab]", "COMMAND")] = None,
     feature_threshold: Threshold = None,
     positive_threshold: Threshold = None,
-    until: Until = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    until: Annotated[str | None, option(f"Stop after {_STAGES}.", "STAGE")] = None,
+    jobs: Annotated[
+        int | None, option("Processes to use. [default: one a core, up to 8]", "N")
+    ] = None,
+    scheduler: Annotated[
+        str | None, option("Run the shards on this Dask scheduler.", "ADDRESS")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Filter the reviews' sentences down to candidates."""
     from konkyo_pipeline.filters.funnel import filter_reviews
 
-    funnel = filter_reviews(current_project(context), reviews, **_settings(context))
+    funnel = filter_reviews(current_project(context), reviews, **given_settings(context, "reviews"))
     _report(funnel, as_json)
     if as_json:
         print_json(funnel.as_dict())
 
 
 @app.command()
-def run(
-    context: typer.Context,
-    reviews: Reviews,
-    columns: Columns = None,
-    group_column: GroupColumn = None,
-    id_column: IdColumn = None,
-    encoding: Encoding = None,
-    min_frequency: MinFrequency = None,
-    min_length: MinLength = None,
-    max_length: MaxLength = None,
-    max_predicates: MaxPredicates = None,
-    analyzer: Analyzer = None,
-    juman_command: JumanCommand = None,
-    knp_command: KnpCommand = None,
-    feature_threshold: Threshold = None,
-    positive_threshold: Threshold = None,
-    until: Until = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    hypotheses: Hypotheses = None,
-    per_predicate: PerPredicate = None,
-    sample: Sample = None,
-    seed: Seed = None,
-    encoder: Encoder = None,
-    as_json: AsJson = False,
-) -> None:
+@with_options_of(filter_command, base)
+def run(context: typer.Context, reviews: Reviews, as_json: AsJson, **_: Any) -> None:
     """Filter the reviews, then write the first round's pairs."""
     from konkyo_pipeline.first_round import filter_and_pair
 
     project, report = current_project(context), partial(_report, as_json=as_json)
-    funnel, pairs = filter_and_pair(project, reviews, report, **_settings(context))
+    funnel, pairs = filter_and_pair(project, reviews, report, **given_settings(context, "reviews"))
     if as_json:
         print_json(funnel.as_dict() | {"pairing": pairs.as_dict()})
     else:
         print()
         print_round(pairs)
-
-
-def _settings(context: typer.Context) -> dict[str, Any]:
-    """The options that were given. Each is named after its key in `konkyo.toml`."""
-    options = (item for item in context.params.items() if item[0] not in ("reviews", "as_json"))
-    return {key: value for key, value in options if value != ()}
 
 
 def _report(funnel: "Funnel", as_json: bool) -> None:
@@ -159,7 +130,7 @@ def print_funnel(funnel: "Funnel") -> None:
 def sentences(
     context: typer.Context,
     stage: Annotated[
-        str | None, _option(f"{_STAGES}. [default: the last run]", "STAGE", "--stage")
+        str | None, option(f"{_STAGES}. [default: the last run]", "STAGE", "--stage")
     ] = None,
     dropped: Annotated[bool, typer.Option("--dropped", help="What it dropped, and why.")] = False,
     failed: Annotated[bool, typer.Option("--failed", help="What it failed on, and why.")] = False,

@@ -1,11 +1,11 @@
 """`pair base` and `pair append`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from konkyo.terminal import AsJson, current_project, print_json, print_table
+from konkyo.terminal import AsJson, current_project, given_settings, option, print_json, print_table
 
 if TYPE_CHECKING:
     from konkyo_pipeline.pairing import Round
@@ -14,27 +14,18 @@ app = typer.Typer()
 pair = typer.Typer(help="Pair the candidates as premises and hypotheses.", no_args_is_help=True)
 app.add_typer(pair, name="pair")
 
-
-def _number(help: str) -> Any:
-    return typer.Option(help=help, metavar="N", show_default=False)
-
-
-Hypotheses = Annotated[int | None, _number("Hypotheses to take. [default: 2017]")]
-PerPredicate = Annotated[int | None, _number("Most hypotheses for a predicate. [default: 5]")]
-Sample = Annotated[int | None, _number("Pairs to draw. [default: 8065]")]
-Seed = Annotated[int | None, _number("Seeds the draw. [default: 0]")]
-Encoder = Annotated[
-    str | None,
-    typer.Option(help="A hub name or folder, for the sentence vectors.", metavar="NAME"),
-]
+Seed = Annotated[int | None, option("Seeds the draw. [default: 0]", "N")]
+Encoder = Annotated[str | None, option("A hub name or folder, for the sentence vectors.", "NAME")]
 
 
 @pair.command()
 def base(
     context: typer.Context,
-    hypotheses: Hypotheses = None,
-    per_predicate: PerPredicate = None,
-    sample: Sample = None,
+    hypotheses: Annotated[int | None, option("Hypotheses to take. [default: 2017]", "N")] = None,
+    per_predicate: Annotated[
+        int | None, option("Most hypotheses for a predicate. [default: 5]", "N")
+    ] = None,
+    sample: Annotated[int | None, option("Pairs to draw. [default: 8065]", "N")] = None,
     seed: Seed = None,
     encoder: Encoder = None,
     as_json: AsJson = False,
@@ -42,27 +33,20 @@ def base(
     """Write the first round's pairs, by similarity."""
     from konkyo_pipeline.pairing import pair_base
 
-    result = pair_base(
-        current_project(context),
-        hypotheses=hypotheses,
-        per_predicate=per_predicate,
-        sample=sample,
-        seed=seed,
-        encoder=encoder,
-    )
-    _report(result, as_json)
+    _report(pair_base(current_project(context), **given_settings(context)), as_json)
 
 
 @pair.command()
 def append(
     context: typer.Context,
-    hypotheses: Annotated[int | None, _number("Hypotheses to take. [default: 3843]")] = None,
-    per_predicate: Annotated[
-        int | None, _number("Most hypotheses for a predicate. [default: 20]")
+    append_hypotheses: Annotated[
+        int | None, option("Hypotheses to take. [default: 3843]", "N", "--hypotheses")
+    ] = None,
+    append_per_predicate: Annotated[
+        int | None, option("Most hypotheses for a predicate. [default: 20]", "N", "--per-predicate")
     ] = None,
     avoid: Annotated[
-        list[Path] | None,
-        typer.Option(help="More pairs that must not come again. Repeatable.", metavar="FILE"),
+        list[Path] | None, option("More pairs that must not come again. Repeatable.", "FILE")
     ] = None,
     seed: Seed = None,
     encoder: Encoder = None,
@@ -71,15 +55,8 @@ def append(
     """Write the second round's pairs, by the entailment model's scores."""
     from konkyo.steps import pair_append
 
-    result = pair_append(
-        current_project(context),
-        avoid or (),
-        append_hypotheses=hypotheses,
-        append_per_predicate=per_predicate,
-        seed=seed,
-        encoder=encoder,
-    )
-    _report(result, as_json)
+    settings = given_settings(context, "avoid")
+    _report(pair_append(current_project(context), avoid or (), **settings), as_json)
 
 
 def _report(result: "Round", as_json: bool) -> None:
