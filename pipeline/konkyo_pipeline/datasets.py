@@ -1,6 +1,5 @@
 """Public corpora, downloaded from their makers at a fixed commit and checked."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import httpx
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.digests import checksum
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.progress import progress
@@ -67,9 +67,9 @@ def get_dataset(
     """
     dataset = find_dataset(name)
     folder = folder or project.datasets / name.lower()
-    files = {folder / file: checksum for file, checksum in dataset.checksums.items()}
-    for path, checksum in files.items():
-        if path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() != checksum:
+    files = {folder / file: published for file, published in dataset.checksums.items()}
+    for path, published in files.items():
+        if path.exists() and checksum(path) != published:
             raise KonkyoError(
                 f"{path} is there already, and differs from the published file. "
                 "Move or delete it, and run again."
@@ -79,13 +79,13 @@ def get_dataset(
         for path in missing:
             address = f"{(mirror or dataset.address).rstrip('/')}/{path.name}"
             content = _download(address)
-            if (found := hashlib.sha256(content).hexdigest()) != files[path]:
-                raise KonkyoError(
-                    f"{address} has the SHA-256 checksum {found}, not {files[path]}, and was not "
-                    "saved. Run again; if it recurs, check the mirror or the network's proxy."
-                )
             with atomic_file(path) as draft:
                 draft.write_bytes(content)
+                if (found := checksum(draft)) != files[path]:
+                    raise KonkyoError(
+                        f"{address} has the SHA-256 checksum {found}, not {files[path]}, and was "
+                        "not saved. Run again; if it recurs, check the mirror or the proxy."
+                    )
             advance(1)
     return list(files)
 

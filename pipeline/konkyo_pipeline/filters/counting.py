@@ -6,9 +6,10 @@ from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.digests import digest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_pipeline.filters.store import Database, claim, fingerprint, number, parquet, save
+from konkyo_pipeline.filters.store import Database, claim, number, parquet, save
 from konkyo_pipeline.progress import progress
 from konkyo_pipeline.reading.batches import split_reviews
 from konkyo_pipeline.reading.columns import Layout
@@ -70,7 +71,7 @@ def count_sentences(
 ) -> Counts:
     """Read and count, or as much of that as an earlier run on the same input left undone."""
     content = [(file.digest, file.path.suffixes[-2:]) for file in files]
-    counts = Counts(claim(project, "read", fingerprint(_VERSION, content, astuple(layout))))
+    counts = Counts(claim(project, "read", digest([_VERSION, content, astuple(layout)])))
     if (counts.folder / "totals.json").exists():
         return counts
     with progress("read", sum(file.size for file in files) or None) as advance:
@@ -121,11 +122,14 @@ def _find_shared_hashes(counts: Counts, database: Database) -> int:
 
     Most sentences occur once. A hash that occurs once proves that, in 8 bytes and not 100.
     """
+    # Those met once share a row with no hash, so that this one scan gives the total too.
     database.execute(f"""
         CREATE TABLE shared_hashes AS
-        SELECT hash(sentence) AS hash FROM {counts.occurrences} GROUP BY ALL HAVING count(*) > 1
+        SELECT if(times > 1, hash, NULL) AS hash, sum(times) AS times FROM (
+            SELECT hash(sentence) AS hash, count(*) AS times FROM {counts.occurrences} GROUP BY ALL
+        ) GROUP BY ALL
     """)
-    return number(database, f"SELECT sum(len(sentences)) FROM {counts.reviews}")
+    return number(database, "SELECT sum(times) FROM shared_hashes")
 
 
 def _count_repeats(counts: Counts, database: Database) -> int:

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.digests import digest
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.judges import OpenJudge
-from konkyo_pipeline.filters.store import Database, claim, fingerprint, last_used, number, parquet
+from konkyo_pipeline.filters.store import Database, claim, last_used, number, parquet
 from konkyo_pipeline.progress import progress
 from konkyo_pipeline.runner import Runner, Shard
 
@@ -21,7 +22,7 @@ def judge_sentences(
     project: Project, stage: str, judge: OpenJudge, rows: str, runner: Runner, database: Database
 ) -> tuple[str, int]:
     """Judge those of `rows` that are new. Returns SQL for the findings, and how many were new."""
-    folder = claim(project, judge.judge.kind, fingerprint(judge.fingerprint))
+    folder = claim(project, judge.judge.kind, digest(judge.fingerprint))
     _forget_failures(folder, database)
     _forget_unused(folder, rows, database)
     database.execute(f"""
@@ -53,7 +54,7 @@ def _stored(folder: Path, judge: OpenJudge, database: Database) -> str:
 def _shards(folder: Path, judge: OpenJudge, database: Database) -> Iterator[Shard]:
     query = database.sql("FROM pending ORDER BY text")
     for batch in query.to_arrow_reader(judge.judge.shard_size):
-        name = fingerprint(batch["text"].to_pylist())
+        name = digest(batch["text"].to_pylist())
         yield Shard(folder / f"{name}.parquet", judge, pa.table(batch))
 
 

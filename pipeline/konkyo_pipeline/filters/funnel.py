@@ -11,6 +11,7 @@ from typing import Any
 from loky import cpu_count
 
 from konkyo_corpus.atomic import atomic_folder
+from konkyo_corpus.digests import digest
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters import stages, store
 from konkyo_pipeline.filters.counting import Counts, count_sentences
@@ -112,7 +113,7 @@ class _Run:
         """Other machines see only the project, and the starter model lies in the user's cache."""
         if not self.runner.cluster or model.is_relative_to(self.project.root):
             return model
-        copy = store.claim(self.project, "models", store.fingerprint(fingerprint)) / "filters"
+        copy = store.claim(self.project, "models", digest(fingerprint)) / "filters"
         if not copy.exists():
             with atomic_folder(copy) as draft:
                 shutil.copytree(model, draft, dirs_exist_ok=True)

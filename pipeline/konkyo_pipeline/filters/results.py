@@ -13,13 +13,14 @@ from typing import Literal
 
 import pyarrow as pa
 
+from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters import stages
 from konkyo_pipeline.filters.counting import Counts
 from konkyo_pipeline.filters.report import Funnel, StageCount
 from konkyo_pipeline.filters.settings import STAGE_NAMES, FilterSettings
-from konkyo_pipeline.filters.store import home, open_database, parquet
+from konkyo_pipeline.filters.store import exclusive, home, open_database, parquet, save
 
 Verdict = Literal["kept", "dropped", "failed"]
 
@@ -133,16 +134,25 @@ def sample_sentences(project: Project, size: int) -> list[str]:
     """Up to `size` distinct sentences of all that were read, in a fixed pseudo-random order.
 
     The sample depends on the sentences alone, not on their order or on the files' format.
+    It is kept with the counts, as drawing it reads every review again.
     """
-    run = finished_run(project)
+    with exclusive(project):
+        run = finished_run(project)
+        if not (path := run.counts.folder / f"sample.{size}.parquet").exists():
+            with open_database(project) as database, atomic_file(path) as draft:
+                save(database, _sample(run, size), draft)
+        table = _table(project, f"FROM {parquet([path])} ORDER BY hash, text")
+    return list(table["text"].to_pylist())
+
+
+def _sample(run: Run, size: int) -> str:
     # A cut that lets a few more than `size` through saves sorting all the rest.
     cut = min(2**64 - 1, 2**64 * (2 * size + 100) // max(1, run.funnel.stages[0].kept))
-    query = f"""
-        SELECT decode(sentence) AS text FROM {run.counts.occurrences}
+    return f"""
+        SELECT decode(sentence) AS text, hash(sentence) AS hash FROM {run.counts.occurrences}
         WHERE hash(sentence) <= {cut}::UBIGINT
         GROUP BY sentence ORDER BY hash(sentence), sentence LIMIT {int(size)}
     """
-    return list(_table(project, query)["text"].to_pylist())
 
 
 def _table(project: Project, query: str, **tables: pa.Table) -> pa.Table:

@@ -2,8 +2,6 @@
 
 import errno
 import glob
-import hashlib
-import json
 import logging
 import os
 import shutil
@@ -34,10 +32,6 @@ _NO_SPACE = (
 
 def home(project: Project) -> Path:
     return project.work / "filter"
-
-
-def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
 
 
 @contextmanager
@@ -117,19 +111,19 @@ def open_database(
         ) from None
 
 
-def quoted(text: object) -> str:
+def _quoted(text: object) -> str:
     """An SQL string, for the places that take no parameter."""
     return "'" + str(text).replace("'", "''") + "'"
 
 
 def parquet(files: Iterable[Path]) -> str:
     """SQL for the rows of these files, whatever characters their paths have."""
-    names = ", ".join(quoted(glob.escape(str(file))) for file in files)
+    names = ", ".join(_quoted(glob.escape(str(file))) for file in files)
     return f"read_parquet([{names}], hive_partitioning = false)"
 
 
 def save(database: Database, query: str, path: Path) -> None:
-    database.execute(f"COPY ({query}) TO {quoted(path)} (FORMAT parquet)")
+    database.execute(f"COPY ({query}) TO {_quoted(path)} (FORMAT parquet)")
 
 
 def number(database: Database, query: str) -> int:

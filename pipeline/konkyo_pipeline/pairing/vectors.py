@@ -77,8 +77,10 @@ class SentenceVectors:
         sums = np.zeros((len(texts), self._encoder.width))
         lengths = np.zeros(len(texts))
         for rows, ids, vectors in self._encoder.token_vectors(texts):
-            np.add.at(sums, rows, (self._weights[ids][:, :, None] * vectors).sum(axis=1))
-            np.add.at(lengths, rows, ids.shape[1])
+            weighted = (self._weights[ids][:, :, None] * vectors).sum(axis=1)
+            for row, window in zip(rows.tolist(), weighted, strict=True):
+                sums[row] += window
+                lengths[row] += ids.shape[1]
         means = sums / np.maximum(lengths, 1)[:, None]
         return [mean.tobytes() for mean in means.astype("<f2")]
 

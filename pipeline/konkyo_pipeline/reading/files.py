@@ -1,6 +1,5 @@
 """Streams review files as batches of rows."""
 
-import hashlib
 import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from konkyo_corpus.digests import checksum
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.tables import Table, input_files, open_table
@@ -68,8 +68,7 @@ def review_files(project: Project, paths: Reviews) -> tuple[list[ReviewFile], li
 def _identify(path: Path) -> ReviewFile:
     if path == STANDARD_INPUT or not path.is_file():
         return ReviewFile(path, secrets.token_hex(), 0)
-    with path.open("rb") as file:
-        return ReviewFile(path, hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+    return ReviewFile(path, checksum(path), path.stat().st_size)
 
 
 def spell_notes(notes: Iterable[Note], files: list[ReviewFile]) -> list[str]:

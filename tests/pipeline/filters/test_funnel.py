@@ -101,6 +101,7 @@ def test_the_sample_ignores_the_order_of_the_reviews(project, write):
     assert samples[0] == samples[1]
     assert len(set(samples[0]) & set(lines)) == 20
     assert sorted(results.sample_sentences(project, 5_000)) == sorted(lines)
+    assert results.sample_sentences(project, 20) == samples[0]
 
 
 def test_a_changed_setting_redoes_only_what_it_affects(project, many_reviews, monkeypatch):
