@@ -26,7 +26,7 @@ from konkyo_server.services.decisions import Action
 from konkyo_server.services.figures import check_records
 from konkyo_server.services.labels import WITH_DECISION
 
-_EVIDENCE_VERSION = 3
+_EVIDENCE_VERSION = 2
 _MOST_AT_ONCE = 120_000
 
 

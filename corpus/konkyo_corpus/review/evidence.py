@@ -19,7 +19,7 @@ from konkyo_corpus.linear import Vector, character_grams, held_out_logits, indic
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.tokens import dictionary
-from konkyo_corpus.votes import label_votes, token_shares
+from konkyo_corpus.votes import label_votes
 
 _CONTENT = {"名詞", "代名詞", "動詞", "形容詞", "形状詞", "副詞", "接頭辞", "接尾辞"}
 _MEANINGFUL_CHARACTER = re.compile("[一-鿿ァ-ヶ]")
@@ -210,5 +210,9 @@ def _word_features(
 
 def _character_marks(record: Record) -> list[float]:
     """The share of the workers who marked each character of the hypothesis."""
-    marks = zip(record.tokens, token_shares(record), strict=False)
-    return [share for token, share in marks for _ in token]
+    if not (record.token_votes and record.votes):
+        return []
+    # The counts as given: with `token_shares`, the replay of JRTE finds wrong labels later.
+    voters = max(sum(record.votes.values()), 1)
+    votes = zip(record.tokens, record.token_votes, strict=True)
+    return [min(count / voters, 1) for token, count in votes for _ in token]
