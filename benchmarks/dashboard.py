@@ -1,4 +1,4 @@
-"""Times every dashboard page, a decision and an export, through a real server and the command.
+"""Times every dashboard page and a decision, through a real server.
 
 python -m benchmarks.dashboard [--items 1000 100000] [--keep DIR]
 
@@ -19,7 +19,6 @@ from typing import NamedTuple
 import httpx
 from sqlalchemy import insert, select
 
-from benchmarks import pipeline
 from benchmarks.server_crowd import Server
 from konkyo.demo import SAMPLE
 from konkyo_corpus.grading import Answer
@@ -189,9 +188,6 @@ def main() -> None:
                 print(
                     f"{name:24}{times}{megabytes:10.0f}{seconds[0] / baseline[name].median:13.1f}"
                 )
-            with tempfile.TemporaryDirectory() as folder:
-                cost = pipeline.measure("-m", "konkyo", "-C", project.root, "export", folder)
-            print(f"konkyo export: {cost}", flush=True)
 
 
 if __name__ == "__main__":
