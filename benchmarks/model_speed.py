@@ -16,18 +16,18 @@ import transformers
 
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
-from konkyo_pipeline.models import overlap
 from konkyo_pipeline.models.hub import fetch
 from konkyo_pipeline.models.judging import judge
 from konkyo_pipeline.models.load import load_entailment, load_filters
 from konkyo_pipeline.models.metrics import measure
 from konkyo_pipeline.models.network import load_network
 from konkyo_pipeline.models.pretrained import silence_transformers
+from konkyo_pipeline.models.words import words
 
 
 def rate(work, rows):
     work(rows[:8])
-    overlap.words.cache_clear()
+    words.cache_clear()
     start = time.process_time()
     work(rows)
     return len(rows) / (time.process_time() - start)

@@ -7,7 +7,8 @@ from typing import Any
 
 from konkyo_corpus.errors import KonkyoError
 
-FORMAT = 1
+FORMAT = 2
+"""In format 1, the filters have no word model, and the token model sees no context."""
 CARD_FILE = "model.json"
 
 
@@ -26,9 +27,10 @@ class Card:
     data: list[dict[str, Any]] = field(default_factory=list)
     calibration: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
+    format: int = FORMAT
 
     def write(self, folder: Path) -> None:
-        text = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=2)
+        text = json.dumps({"format": self.format} | asdict(self), ensure_ascii=False, indent=2)
         (folder / CARD_FILE).write_text(text + "\n", encoding="utf-8")
 
 
@@ -36,7 +38,7 @@ def read_card(folder: Path) -> Card:
     path = folder / CARD_FILE
     try:
         fields = json.loads(path.read_text(encoding="utf-8"))
-        if (found := fields.pop("format")) > FORMAT:
+        if (found := fields["format"]) > FORMAT:
             raise KonkyoError(
                 f"{path} has format {found}, and this konkyo reads up to {FORMAT}. Upgrade konkyo."
             )

@@ -1,7 +1,7 @@
 """The entailment model: a probability for a pair, and the tokens that make a "no" a no.
 
-A lexical model judges every pair. Those that leave it unsure go on to the cross-encoder, and the
-two opinions are blended, for the label and for each token.
+A lexical model judges every pair. Those that leave it unsure, of the label or of a token in the
+rationale, go on to the cross-encoder, and the two opinions are blended.
 """
 
 from collections.abc import Sequence
@@ -24,6 +24,8 @@ Pair = tuple[str, str]
 
 VETO = 0.5
 """How much the least supported piece of a hypothesis counts against the pair."""
+_NEAR_THRESHOLD = 0.12
+"""How near its threshold a token's probability must be for the encoder to be asked."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Reading:
     """A logit for each piece of the hypothesis."""
     spans: list[Span]
 
-    def token_logits(self, tokens: Sequence[Span]) -> Floats:
+    def token_logits(self, record: Record) -> Floats:
+        tokens = token_spans(record.tokens, record.hypothesis)
         return two_classes(shares(tokens, self.spans) @ self.unsupported)
 
 
@@ -52,12 +55,17 @@ class Entailment(StoredModel):
 
     def predict(self, records: Sequence[Record]) -> list[Prediction]:
         """Label records, which need tokens. Each "no" gets at least one of them as rationale."""
-        scores, readings = self._judge([(r.premise, r.hypothesis) for r in records])
+        pairs = [(record.premise, record.hypothesis) for record in records]
+        scores, readings = self._judge(pairs)
+        denied = np.flatnonzero(scores < THRESHOLD).tolist()
+        lexical = {index: self.lexical_token_logits(records[index]) for index in denied}
+        unsure = [i for i in denied if i not in readings and self._is_borderline(lexical[i])]
+        readings |= zip(unsure, self.read([pairs[index] for index in unsure]), strict=True)
         yes, no = ENTAILMENT.labels
         return [
-            Prediction(yes, score, ())
-            if score >= THRESHOLD
-            else Prediction(no, score, self._rationale(record, readings.get(index)))
+            Prediction(no, score, self._rationale(record, lexical[index], readings.get(index)))
+            if index in lexical
+            else Prediction(yes, score, ())
             for index, (record, score) in enumerate(zip(records, scores.tolist(), strict=True))
         ]
 
@@ -65,11 +73,11 @@ class Entailment(StoredModel):
         logits: Floats = feature_rows([pair_features(*p) for p in pairs]) @ self.weights["pairs"]
         return logits
 
-    def token_logits(self, record: Record, reading: Reading | None) -> list[Floats]:
-        """The lexical model's logits for each token and, given a reading, the encoder's."""
+    def lexical_token_logits(self, record: Record) -> Floats:
         spans = token_spans(record.tokens, record.hypothesis)
-        rows = feature_rows(token_features(record.premise, record.hypothesis, spans))
-        return [rows @ self.weights["tokens"], *([reading.token_logits(spans)] if reading else [])]
+        rows = token_features(record.premise, record.hypothesis, spans, self.card.format > 1)
+        logits: Floats = feature_rows(rows) @ self.weights["tokens"]
+        return logits
 
     def read(self, pairs: Sequence[Pair]) -> list[Reading]:
         """Run the cross-encoder.
@@ -102,9 +110,16 @@ class Entailment(StoredModel):
         found[unsure] = blend([lexical[unsure], pair_logits(readings)], weights["full"])
         return found[:, 0], dict(zip(unsure, readings, strict=True))
 
-    def _rationale(self, record: Record, reading: Reading | None) -> tuple[int, ...]:
+    def _is_borderline(self, lexical: Floats) -> bool:
         weights = self.card.calibration["rationale"]
-        logits = self.token_logits(record, reading)
+        marked = blend([lexical], weights["quick"])[:, 0]
+        return bool((abs(marked - weights["threshold"]) < _NEAR_THRESHOLD).any())
+
+    def _rationale(
+        self, record: Record, lexical: Floats, reading: Reading | None
+    ) -> tuple[int, ...]:
+        weights = self.card.calibration["rationale"]
+        logits = [lexical, reading.token_logits(record)] if reading else [lexical]
         marked = blend(logits, weights["full" if reading else "quick"])[:, 0]
         least = min(weights["threshold"], marked.max(initial=0))
         return tuple(np.flatnonzero(marked >= least).tolist())

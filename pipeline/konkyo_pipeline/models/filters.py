@@ -1,20 +1,22 @@
 """The feature and polarity classifiers.
 
-Two quick models judge every sentence. Those that leave them unsure go on to the fine-tuned
-encoder, in one pass for both questions, and all three opinions are blended.
+Three quick models judge every sentence. Those that leave them unsure go on to the fine-tuned
+encoder, in one pass for both questions, and all four opinions are blended.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import FEATURE, POLARITY, TaskKind
 from konkyo_pipeline.models.convolution import convolution_logits
-from konkyo_pipeline.models.linear import blend, ngram_rows
+from konkyo_pipeline.models.linear import blend, feature_rows, ngram_rows
 from konkyo_pipeline.models.metrics import THRESHOLD, Prediction
 from konkyo_pipeline.models.runtime import Floats, StoredModel
+from konkyo_pipeline.models.words import sentence_features
 
 HEADS = {FEATURE: slice(0, 2), POLARITY: slice(2, 5)}
 """Which of a model's logits belong to each task, in the order of its labels."""
@@ -73,8 +75,13 @@ class Filters(StoredModel):
         ]
 
     def quick_logits(self, texts: Sequence[str], pieces: Sequence[list[int]]) -> list[Floats]:
-        ngrams = ngram_rows(texts) @ self.weights["ngrams"]
-        return [ngrams, convolution_logits(self.weights, pieces)]
+        logits = [
+            ngram_rows(texts) @ self.weights["ngrams"],
+            convolution_logits(self.weights, pieces),
+        ]
+        if self.card.format > 1:
+            logits.append(word_rows(texts) @ self.weights["words"])
+        return logits
 
     def encoder_logits(self, pieces: Sequence[list[int]]) -> Floats:
         sentences = [self.splitter.sentence(ids) for ids in pieces]
@@ -85,3 +92,7 @@ class Filters(StoredModel):
     def _blend(self, kind: TaskKind, stage: str, logits: Sequence[Floats]) -> Floats:
         weights = self.card.calibration[kind.name][stage]
         return blend([each[:, HEADS[kind]] for each in logits], weights)
+
+
+def word_rows(texts: Sequence[str]) -> csr_array:
+    return feature_rows([sentence_features(text) for text in texts])

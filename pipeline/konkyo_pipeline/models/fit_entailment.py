@@ -1,6 +1,5 @@
 """Trains the cross-encoder and the lexical models, on labels and on marked tokens."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from konkyo_corpus.record_fields import token_spans
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT, TaskKind
+from konkyo_corpus.votes import token_shares
 from konkyo_pipeline.models.data import Data, soft_label
 from konkyo_pipeline.models.entailment import VETO, Entailment, Reading, pair_logits, shares
 from konkyo_pipeline.models.linear import (
-    FEATURE_STRENGTH,
+    PAIR_STRENGTH,
     blend,
     feature_rows,
     fit_blend,
@@ -27,7 +27,6 @@ from konkyo_pipeline.models.metrics import (
     f1_threshold,
     precision_threshold,
     true_rationale,
-    workers,
 )
 from konkyo_pipeline.models.overlap import pair_features, token_features
 from konkyo_pipeline.models.runtime import Floats
@@ -41,7 +40,7 @@ LINK_PRECISION = 0.9
 _LINK_RANGE = (0.85, 0.95)
 
 # The usual weights of the lexical model and the encoder.
-_PAIR_BLEND, _TOKEN_BLEND = (0.55, 0.65), (0.7, 0.45)
+_PAIR_BLEND, _TOKEN_BLEND = (0.55, 0.65), (0.6, 0.52)
 _UNMARKED = -1.0
 
 
@@ -82,7 +81,7 @@ def fit_entailment(
     features = feature_rows([pair_features(r.premise, r.hypothesis) for r in rows.learn])
     has_rationales = any(true_rationale(ENTAILMENT, record) for record in rows.learn)
     weights = {
-        "pairs": fit_linear(features, labels[len(first) :], FEATURE_STRENGTH),
+        "pairs": fit_linear(features, labels[len(first) :], PAIR_STRENGTH),
         "tokens": _fit_tokens(rows.learn if has_rationales else starter_rows(ENTAILMENT)),
     }
     card = tuning.store(folder, data, weights)
@@ -96,14 +95,7 @@ def _token_targets(record: Record) -> Floats | None:
         if marked is None or not record.tokens:
             return None
         return np.isin(np.arange(len(record.tokens)), marked).astype(np.float32)
-    votes, tokens = np.array(record.token_votes, np.float32), record.tokens
-    count = workers(ENTAILMENT, record)
-    # JRTE sums the votes for a repeated token on its first occurrence.
-    for token, repeats in Counter(tokens).items():
-        first, *others = (index for index in range(len(tokens)) if tokens[index] == token)
-        if others and votes[first] > count and not votes[others].any():
-            votes[[first, *others]] = votes[first] / repeats
-    return (votes / count).clip(max=1)
+    return np.array(token_shares(record), np.float32)
 
 
 def _fit_tokens(records: Sequence[Record]) -> Floats:
@@ -114,7 +106,7 @@ def _fit_tokens(records: Sequence[Record]) -> Floats:
             features += token_features(record.premise, record.hypothesis, spans)
             marks += [(index in marked, index not in marked) for index in range(len(spans))]
     targets = np.array(marks, np.float32).reshape(-1, 2)
-    return fit_linear(feature_rows(features), targets, FEATURE_STRENGTH)
+    return fit_linear(feature_rows(features), targets, PAIR_STRENGTH)
 
 
 def _calibration(model: Entailment, records: Sequence[Record]) -> dict[str, Any]:
@@ -136,7 +128,8 @@ def _token_calibration(
     logits, classes = [np.zeros((2, 0, 2), np.float32)], []
     for record, reading in zip(records, readings, strict=True):
         if (marked := true_rationale(ENTAILMENT, record)) is not None:
-            logits.append(np.array(model.token_logits(record, reading)))
+            lexical = model.lexical_token_logits(record)
+            logits.append(np.array([lexical, reading.token_logits(record)]))
             classes += [index not in marked for index in range(len(record.tokens))]
     stacked, unmarked = list(np.hstack(logits)), np.array(classes, np.intp)
     found = _blends(stacked, unmarked, _TOKEN_BLEND)

@@ -1,4 +1,4 @@
-"""Trains the three models that make up the filters, and calibrates their blend."""
+"""Trains the four models that make up the filters, and calibrates their blend."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,16 +13,16 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_pipeline.models.convolution import REACH
 from konkyo_pipeline.models.data import Data, soft_label
-from konkyo_pipeline.models.filters import HEADS, OUTPUTS, Filters
-from konkyo_pipeline.models.linear import NGRAM_STRENGTH, fit_blend, fit_linear, ngram_rows
+from konkyo_pipeline.models.filters import HEADS, OUTPUTS, Filters, word_rows
+from konkyo_pipeline.models.linear import SENTENCE_STRENGTH, fit_blend, fit_linear, ngram_rows
 from konkyo_pipeline.models.loop import optimise, padded, plan
 from konkyo_pipeline.models.runtime import Floats
 from konkyo_pipeline.models.settings import Recipe
 from konkyo_pipeline.models.tuning import Tuning, calibrate
 
 _WARM_WEIGHT = 0.3
-# The usual weights of the n-grams, the convolution and the encoder.
-_QUICK_BLEND, _FULL_BLEND = (0.6, 0.6), (0.33, 0.22, 0.63)
+# The usual weights of the n-grams, the convolution, the words and the encoder.
+_QUICK_BLEND, _FULL_BLEND = (0.1, 0.45, 0.7), (0.05, 0.2, 0.47, 0.5)
 _TABLE_WIDTH = 96
 
 
@@ -36,18 +36,19 @@ def fit_filters(
     """Fill `folder` with filters that learn `warm` once, and then `data`."""
     tuning = Tuning("filters", recipe, OUTPUTS)
     first, own = _examples(warm), _examples({k: rows.learn for k, rows in data.tasks.items()})
-    targets = np.array([*first.values(), *own.values()])
-    pieces = [tuning.splitter.brief(text)[0] for text in (*first, *own)]
+    texts, targets = [*first, *own], np.array([*first.values(), *own.values()])
+    pieces = [tuning.splitter.brief(text)[0] for text in texts]
 
     def loss(rows: list[int], _: Tensor, logits: Tensor) -> Tensor:
         return _loss(logits, targets[rows])
 
     tuning.fit([tuning.splitter.sentence(ids) for ids in pieces], len(first), loss, checkpoint)
-    ngrams, weighted = ngram_rows([*first, *own]), targets.copy()
-    weighted[: len(first)] *= _WARM_WEIGHT
-    linear = [fit_linear(ngrams, weighted[:, head], NGRAM_STRENGTH) for head in HEADS.values()]
     weights = _fit_convolution(tuning, pieces, targets, len(first))
-    card = tuning.store(folder, data, weights | {"ngrams": np.hstack(linear)})
+    weighted = np.vstack([_WARM_WEIGHT * targets[: len(first)], targets[len(first) :]])
+    for name, rows in (("ngrams", ngram_rows(texts)), ("words", word_rows(texts))):
+        heads = [fit_linear(rows, weighted[:, head], SENTENCE_STRENGTH) for head in HEADS.values()]
+        weights[name] = np.hstack(heads)
+    card = tuning.store(folder, data, weights)
     model = Filters(folder)
     calibrate(
         folder, card, {k.name: _calibration(model, k, r.held_out) for k, r in data.tasks.items()}
@@ -118,6 +119,6 @@ def _calibration(model: Filters, kind: TaskKind, records: Sequence[Record]) -> d
     logits = [each[:, HEADS[kind]] for each in logits]
     classes = np.array([kind.labels.index(record.label) for record in records], np.intp)
     return {
-        "quick": fit_blend(logits[:2], classes, _QUICK_BLEND),
+        "quick": fit_blend(logits[:-1], classes, _QUICK_BLEND),
         "full": fit_blend(logits, classes, _FULL_BLEND),
     }

@@ -11,7 +11,8 @@ from scipy.sparse import csr_array
 from konkyo_pipeline.models.runtime import Floats
 
 BUCKETS = 1 << 19
-NGRAM_STRENGTH, FEATURE_STRENGTH = 30, 0.4
+SENTENCE_STRENGTH, PAIR_STRENGTH = 35, 0.4
+"""scikit-learn's C, for rows of unit length and for rows of ones."""
 
 _LONGEST_NGRAM = 3
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -45,7 +46,7 @@ def feature_rows(rows: Sequence[Mapping[str, float]]) -> csr_array:
 def fit_linear(rows: csr_array, targets: Floats, strength: float) -> Floats:
     """The weights that give a logit for each column of `targets`, which are probabilities.
 
-    Rows whose targets are all 0 are ignored. `strength` is scikit-learn's C.
+    Rows whose targets are all 0 are ignored.
     """
     from sklearn.linear_model import LogisticRegression
 

@@ -1,54 +1,16 @@
 """Features for the lexical models: which words a premise and a hypothesis share, and which not."""
 
-import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any
+from itertools import islice
 
-from konkyo_corpus.tokens import dictionary
 from konkyo_pipeline.models.pieces import Span
+from konkyo_pipeline.models.words import Features, Word, words
 
-_MODIFIERS = {"副詞", "接続詞"}
-_CONTENT = {"名詞", "代名詞", "動詞", "形容詞", "形状詞", "連体詞", "接尾辞", "感動詞"} | _MODIFIERS
-_LIGHT = frozenset("為る 居る 有る 成る 出来る 頂く 貰う 呉れる 下さる 致す 事 さん 方 的".split())  # noqa: SIM905
 _NEGATIONS = {"ない", "無い", "ず"}
-_ROOT = re.compile("[一-龥]|[ァ-ヶー]{2}")
 # Crossing words is quadratic. Only a pair far longer than a sentence has more than this.
 _MOST_CROSSED = 24
 _USUAL_FEATURES = 150
-
-Features = dict[str, float]
-
-
-@dataclass(frozen=True, slots=True)
-class Word:
-    form: str
-    """Sudachi's normalised form, in which キレイ, きれい and 綺麗 are one."""
-    kind: str
-    is_content: bool
-    start: int
-    end: int
-    synonyms: frozenset[int]
-    roots: tuple[str, ...]
-
-
-@cache
-def _analyser() -> Any:
-    return dictionary().tokenizer()
-
-
-@lru_cache(maxsize=8_192)
-def words(text: str) -> tuple[Word, ...]:
-    found = []
-    for morpheme in _analyser().tokenize(text):
-        form, kind = morpheme.normalized_form(), morpheme.part_of_speech()[0]
-        is_content = kind in _CONTENT and form not in _LIGHT
-        synonyms, roots = frozenset(morpheme.synonym_group_ids()), tuple(_ROOT.findall(form))
-        found.append(
-            Word(form, kind, is_content, morpheme.begin(), morpheme.end(), synonyms, roots)
-        )
-    return tuple(found)
+_MOST_IN_CONTEXT = 8
 
 
 class _Side:
@@ -75,7 +37,7 @@ class _Side:
 
 
 def _gist(some: Iterable[Word]) -> str:
-    return " ".join(sorted({word.form for word in some if word.kind not in _MODIFIERS}))
+    return " ".join(sorted({word.form for word in some if word.is_key}))
 
 
 def _ngrams(text: str, size: int) -> set[str]:
@@ -85,7 +47,7 @@ def _ngrams(text: str, size: int) -> set[str]:
 def pair_features(premise: str, hypothesis: str) -> Features:
     """What tells whether the premise entails the hypothesis."""
     given, claimed = _Side(premise, hypothesis), _Side(hypothesis, premise)
-    unsupported = sum(how == "none" and w.kind not in _MODIFIERS for w, how in claimed.content)
+    unsupported = sum(how == "none" and w.is_key for w, how in claimed.content)
     names = [
         "bias",
         f"counts {min(len(claimed.unmatched), 4)} {min(len(given.unmatched), 4)}",
@@ -125,11 +87,19 @@ def _crossed(word: Word, given: _Side) -> Features:
     return found
 
 
-def token_features(premise: str, hypothesis: str, spans: Sequence[Span]) -> list[Features]:
-    """For each of the hypothesis's tokens, what tells whether workers would mark it."""
+def token_features(
+    premise: str, hypothesis: str, spans: Sequence[Span], in_context: bool = True
+) -> list[Features]:
+    """For each of the hypothesis's tokens, what tells whether workers would mark it.
+
+    `in_context` adds its neighbours and the rest of the hypothesis.
+    """
     given, claimed = _Side(premise, hypothesis), _Side(hypothesis, premise)
-    shared = min(2, sum(word.kind not in _MODIFIERS for word in claimed.shared))
+    shared = min(2, sum(word.is_key for word in claimed.shared))
     tokens = [hypothesis[start:end] for start, end in spans]
+    framed = ["^", *tokens, "$"]
+    others = (f"among {word.form} {how == 'same'}" for word, how in claimed.content)
+    context = {f"in {hypothesis}": 1.0} | dict.fromkeys(islice(others, _MOST_IN_CONTEXT), 0.5)
     rows = []
     for index, (start, end) in enumerate(spans):
         token, present = tokens[index], tokens[index] in premise
@@ -154,5 +124,16 @@ def token_features(premise: str, hypothesis: str, spans: Sequence[Span]) -> list
             names.append(f"cut {word.is_content} {word.start < start} {end < word.end} {how}")
             if word.is_content and how != "same":
                 names += (f"{word.form} for {other.form}" for other in given.unmatched)
-        rows.append(dict.fromkeys(names, 1.0))
+        if in_context:
+            support = _support(inside)
+            names += (f"follows {framed[index]} {support}", f"leads {framed[index + 2]} {support}")
+        rows.append(dict.fromkeys(names, 1.0) | (context if in_context else {}))
     return rows
+
+
+def _support(inside: Sequence[tuple[Word, str]]) -> str:
+    """How far the premise has a token's content words or, if it has none, its other words."""
+    content = {how for word, how in inside if word.is_content}
+    if not content:
+        return f"no content {all(how == 'same' for _, how in inside)}"
+    return "same" if content == {"same"} else "none" if "none" in content else "part"

@@ -50,7 +50,7 @@ def _agreement(kind: TaskKind, bundled: Sequence[Record], own: Sequence[Record])
         return linear.ngram_rows([record.text for record in records])
 
     targets = np.array([soft_label(kind, record) for record in bundled])
-    strength = linear.FEATURE_STRENGTH if kind.paired else linear.NGRAM_STRENGTH
+    strength = linear.PAIR_STRENGTH if kind.paired else linear.SENTENCE_STRENGTH
     logits = features(own) @ linear.fit_linear(features(bundled), targets, strength)
     said = [kind.labels[index] for index in logits.argmax(axis=1)]
     return float(cohen_kappa_score([record.label for record in own], said))

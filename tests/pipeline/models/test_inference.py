@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -59,6 +60,25 @@ def test_only_unsure_sentences_reach_the_encoder(trained, monkeypatch):
     monkeypatch.setattr(model, "encoder_logits", lambda ids: asked.extend(ids) or real(ids))
     model.scores(TEXTS)
     assert 0 < len(asked) < len(TEXTS) / 2
+
+
+def test_the_encoder_is_asked_about_a_sure_no_only_if_a_token_is_borderline(trained, monkeypatch):
+    model, asked = load_entailment(trained), []
+    model.card.settings["trust"] = 0
+    real = model.read
+    monkeypatch.setattr(model, "read", lambda pairs: asked.extend(pairs) or real(pairs))
+    model.scores([record.sentences for record in PAIRS])
+    assert not asked
+    found = zip(PAIRS, model.predict(PAIRS), strict=True)
+    assert set() < set(asked) < {r.sentences for r, said in found if said.label == "non_entailment"}
+
+
+def test_threads_can_share_the_filters_and_any_length_is_judged(trained):
+    model, texts = load_filters(trained), [f"{text}{n}" for n in range(8) for text in TEXTS]
+    with ThreadPoolExecutor(4) as pool:
+        apart = list(pool.map(model.scores, ([text] for text in texts)))
+    assert [each.feature[0] for each in apart] == model.scores(texts).feature.tolist()
+    assert 0 <= model.scores(["部屋が広い" * 4_000]).feature[0] <= 1
 
 
 def test_onnx_int8_agrees_with_torch(trained):
@@ -122,6 +142,7 @@ def test_token_vectors_cover_each_piece_of_each_text(project):
 def test_inference_loads_neither_torch_nor_transformers(trained):
     script = f"""
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from konkyo_corpus.project import Project
 from konkyo_pipeline.models.load import load_entailment, load_filters
 project = Project({str(trained.root)!r})

@@ -88,12 +88,9 @@ def test_bundled_examples_are_used_only_for_labels_that_mean_the_same():
     assert not {r.text for r in warm[POLARITY]} & {r.text for r in usual.records}
 
 
-@pytest.mark.parametrize(
-    ("votes", "expected"), [((6, 3, 0), [1, 1, 1]), ((3, 0, 0), [1, 0, 0]), ((0, 3, 3), [0, 1, 1])]
-)
-def test_votes_summed_on_a_repeated_token_are_shared_out(votes, expected):
-    record = Record("a", tokens=("ふわ", "と", "ふわ"), token_votes=votes)
-    assert np.array_equal(_token_targets(record), expected)
+def test_votes_summed_on_a_repeated_token_are_shared_out():
+    record = Record("a", tokens=("ふわ", "と", "ふわ"), token_votes=(6, 0, 0))
+    assert np.array_equal(_token_targets(record), [1, 0, 1])
 
 
 def test_the_starter_is_trained_once_for_all_projects(project, tmp_path, monkeypatch):
