@@ -57,12 +57,3 @@ def token_shares(pair: Voted) -> list[float]:
 def voted_rationale(pair: Voted) -> tuple[int, ...]:
     """The tokens that more than half the workers marked."""
     return tuple(index for index, share in enumerate(token_shares(pair)) if share > 0.5)
-
-
-def majority_rationale(token_votes: Sequence[int], workers: int) -> tuple[int, ...]:
-    """The tokens that more than half the workers marked.
-
-    >>> majority_rationale([0, 2, 1], workers=3)
-    (1,)
-    """
-    return tuple(index for index, count in enumerate(token_votes) if 2 * count > workers)

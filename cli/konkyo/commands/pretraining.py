@@ -1,12 +1,12 @@
 """`pretrain` and `datasets get`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from konkyo.commands.filtering import Columns, Encoding, Reviews
-from konkyo.terminal import AsJson, current_project, print_json, print_table
+from konkyo.terminal import AsJson, current_project, given_settings, option, print_json, print_table
 
 if TYPE_CHECKING:
     from konkyo_pipeline.pretraining.run import Pretrained
@@ -16,10 +16,6 @@ datasets = typer.Typer(help="Download public corpora.", no_args_is_help=True)
 app.add_typer(datasets, name="datasets")
 
 
-def _option(help: str, metavar: str) -> Any:
-    return typer.Option(help=help, metavar=metavar, show_default=False)
-
-
 @app.command("pretrain")
 def pretrain_command(
     context: typer.Context,
@@ -27,25 +23,23 @@ def pretrain_command(
     columns: Columns = None,
     encoding: Encoding = None,
     size: Annotated[
-        str | None, _option("tiny, mini, small, medium or the paper's base. [default: tiny]", "S")
+        str | None, option("tiny, mini, small, medium or the paper's base. [default: tiny]", "S")
     ] = None,
     encoder: Annotated[
-        str | None, _option("Continue from this hub name or folder.", "ENCODER")
+        str | None, option("Continue from this hub name or folder.", "ENCODER")
     ] = None,
     vocabulary: Annotated[
-        int | None, _option("Most pieces. [default: 32000, or fewer for a small corpus]", "N")
+        int | None, option("Most pieces. [default: 32000, or fewer for a small corpus]", "N")
     ] = None,
     steps: Annotated[
-        int | None, _option("Training steps. [default: by corpus and size]", "N")
+        int | None, option("Training steps. [default: by corpus and size]", "N")
     ] = None,
-    batch: Annotated[int | None, _option("Examples in a step. [default: by size]", "N")] = None,
-    rate: Annotated[float | None, _option("Peak learning rate. [default: by size]", "R")] = None,
-    window: Annotated[int | None, _option("Most tokens in an example. [default: 128]", "N")] = None,
-    seed: Annotated[
-        int | None, _option("Seeds the weights and examples. [default: 0]", "N")
-    ] = None,
+    batch: Annotated[int | None, option("Examples in a step. [default: by size]", "N")] = None,
+    rate: Annotated[float | None, option("Peak learning rate. [default: by size]", "R")] = None,
+    window: Annotated[int | None, option("Most tokens in an example. [default: 128]", "N")] = None,
+    seed: Annotated[int | None, option("Seeds the weights and examples. [default: 0]", "N")] = None,
     name: Annotated[
-        str | None, _option("Its folder in models/. [default: pretrained]", "TEXT")
+        str | None, option("Its folder in models/. [default: pretrained]", "TEXT")
     ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a different model of that name.")
@@ -55,22 +49,7 @@ def pretrain_command(
     """Pre-train a SentencePiece vocabulary and a BERT on your own reviews."""
     from konkyo_pipeline.pretraining.run import pretrain
 
-    result = pretrain(
-        current_project(context),
-        reviews,
-        columns=columns,
-        encoding=encoding,
-        replace=replace,
-        size=size,
-        encoder=encoder,
-        vocabulary=vocabulary,
-        steps=steps,
-        batch=batch,
-        rate=rate,
-        window=window,
-        seed=seed,
-        name=name,
-    )
+    result = pretrain(current_project(context), reviews, **given_settings(context, "reviews"))
     if result and as_json:
         print_json(result.as_dict())
     elif result:
@@ -95,10 +74,10 @@ def get(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="The corpus: jrte.")],
     to: Annotated[
-        Path | None, _option("Where to save it. [default: the project's datasets/NAME]", "DIR")
+        Path | None, option("Where to save it. [default: the project's datasets/NAME]", "DIR")
     ] = None,
     mirror: Annotated[
-        str | None, _option("Another folder on the web with its files.", "URL")
+        str | None, option("Another folder on the web with its files.", "URL")
     ] = None,
     as_json: AsJson = False,
 ) -> None:

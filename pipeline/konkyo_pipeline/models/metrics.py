@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
-from konkyo_corpus.votes import majority_rationale
+from konkyo_corpus.votes import voted_rationale
 
 THRESHOLD = 0.5
 """The probability from which a row gets its task's first label."""
@@ -46,11 +46,7 @@ def true_rationale(kind: TaskKind, record: Record) -> tuple[int, ...] | None:
         return None
     if record.rationale is not None or record.token_votes is None:
         return record.rationale
-    return majority_rationale(record.token_votes, workers(kind, record))
-
-
-def workers(kind: TaskKind, record: Record) -> int:
-    return sum((record.votes or {}).values()) or kind.workers_per_item
+    return voted_rationale(record)
 
 
 def measure(
