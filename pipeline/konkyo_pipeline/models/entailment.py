@@ -45,6 +45,11 @@ class Reading:
 
 class Entailment(StoredModel):
     @property
+    def threshold(self) -> float:
+        """The probability from which a pair is labelled entailment: the best for F1."""
+        return float(self.card.calibration["entailment"].get("threshold", THRESHOLD))
+
+    @property
     def link_threshold(self) -> float:
         """The probability from which at least nine in ten pairs are entailments."""
         return float(self.card.calibration["entailment"]["link_threshold"])
@@ -57,7 +62,7 @@ class Entailment(StoredModel):
         """Label records, which need tokens. Each "no" gets at least one of them as rationale."""
         pairs = [(record.premise, record.hypothesis) for record in records]
         scores, readings = self._judge(pairs)
-        denied = np.flatnonzero(scores < THRESHOLD).tolist()
+        denied = np.flatnonzero(scores < self.threshold).tolist()
         lexical = {index: self.lexical_token_logits(records[index]) for index in denied}
         unsure = [i for i in denied if i not in readings and self._is_borderline(lexical[i])]
         readings |= zip(unsure, self.read([pairs[index] for index in unsure]), strict=True)

@@ -116,6 +116,7 @@ def _calibration(model: Entailment, records: Sequence[Record]) -> dict[str, Any]
     classes = np.array([ENTAILMENT.labels.index(record.label) for record in records], np.intp)
     found = _blends(logits, classes, _PAIR_BLEND)
     scores = blend(logits, found["full"])[:, 0]
+    found["threshold"] = f1_threshold(classes == 0, scores)
     # Two standard errors in hand, so that the precision also holds on other pairs.
     least = precision_threshold(classes == 0, scores, LINK_PRECISION, doubt=2)
     found["link_threshold"] = round(float(np.clip(least, *_LINK_RANGE)), 4)

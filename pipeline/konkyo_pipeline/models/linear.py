@@ -16,7 +16,7 @@ SENTENCE_STRENGTH, PAIR_STRENGTH = 35, 0.4
 
 _LONGEST_NGRAM = 3
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_BLEND_SPREAD = 0.2
+_BLEND_SPREAD = 0.1
 
 
 def ngram_rows(texts: Sequence[str]) -> csr_array:

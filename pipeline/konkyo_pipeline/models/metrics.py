@@ -12,7 +12,7 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import voted_rationale
 
 THRESHOLD = 0.5
-"""The probability from which a row gets its task's first label."""
+"""The probability from which a row gets its task's first label, unless the model has its own."""
 
 
 @dataclass(frozen=True)

@@ -51,8 +51,7 @@ class Tuning:
         The first `warm` rows are learned once, and then the others in each epoch.
         """
         device = device_name()
-        # Without dropout, which takes a fifth of a CPU's time and gains nothing on held-out rows.
-        network = self.network.to(device).eval()
+        network = self.network.to(device).train()
 
         def batch_loss(rows: list[int]) -> Tensor:
             ids = padded([inputs[row][0].ids for row in rows], -1).to(device)

@@ -11,7 +11,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.pretraining.corpus import Part
 
 PAPERS_VOCABULARY = 32_000
-_SAMPLE = 1_000_000
+_SENTENCES_FOR_A_PIECE = 10
 _CHARACTERS_FOR_A_PIECE = 1_000
 _SPECIAL = {f"{role}_token": f"[{role.upper()}]" for role in ("pad", "unk", "cls", "sep", "mask")}
 
@@ -22,7 +22,7 @@ def learn_vocabulary(reviews: Part, size: int | None) -> bytes:
     With no size it has the paper's, or fewer pieces for a small corpus, in which most of 32,000
     would occur too seldom to be learned.
     """
-    sentences = list(reviews.sample(_SAMPLE))
+    sentences = list(reviews.sample(_SENTENCES_FOR_A_PIECE * max(size or 0, PAPERS_VOCABULARY)))
     fixed = len(set("".join(sentences))) + len(_SPECIAL) + 256
     size = size or min(PAPERS_VOCABULARY, fixed + reviews.characters // _CHARACTERS_FOR_A_PIECE)
     model = io.BytesIO()

@@ -54,6 +54,13 @@ def test_a_pairs_prediction_does_not_depend_on_its_batch(trained):
     assert model.scores([r.sentences for r in PAIRS]).tolist() == [p.score for p in predictions]
 
 
+def test_a_pair_is_an_entailment_from_the_threshold_chosen_for_f1(trained):
+    model = load_entailment(trained)
+    assert 0.3 < model.threshold < 0.5
+    for said in model.predict(bundled(ENTAILMENT, 3).records):
+        assert (said.label == "entailment") == (said.score >= model.threshold)
+
+
 def test_only_unsure_sentences_reach_the_encoder(trained, monkeypatch):
     model, asked = load_filters(trained), []
     real = model.encoder_logits
