@@ -10,6 +10,7 @@ from konkyo_server.services.errors import Conflict
 from konkyo_server.services.labels import labelled_records, settled_pairs
 from konkyo_server.services.workers import moderate
 from tests.server.adjudicating import answered, decision_log, imported, item, settle, voted
+from tests.server.crowd import Worker, make_campaign, status
 
 
 @pytest.fixture
@@ -35,6 +36,18 @@ def test_the_label_is_the_authors_else_the_majoritys_and_a_tie_waits(engine, cam
         "item2": ("non_entailment", (0, 4), "author"),
     }
     assert [pair.id for pair in settled_pairs(engine)] == ["item2", "item1"]
+
+
+def test_an_excluded_item_goes_to_no_worker_until_that_is_undone(app, engine):
+    campaign = make_campaign(engine, 4)
+    batch = settle(engine, campaign, "item1", reason="personal_data")
+    for _ in range(3):
+        Worker(app, campaign).finish()
+    assert (item(engine, "item1").votes, status(engine, campaign).state) == (None, "finished")
+    undo(engine, campaign, "ayumi", batch)
+    assert status(engine, campaign).state == "open"
+    Worker(app, campaign).finish()
+    assert sum(item(engine, "item1").votes.values()) == 1
 
 
 def test_undo_steps_back_through_decisions_and_only_adds_rows(engine, campaign):

@@ -12,6 +12,7 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import label_votes, majority
 from konkyo_server.db.tables import TaskState, check_answers, checks, items, tasks, workers
 from konkyo_server.services.campaigns import Campaign
+from konkyo_server.services.labels import AWAITS_WORKERS
 from konkyo_server.services.workers import WORKER_NAME, shared_identities
 
 _HOUR, _DAY = 3_600, 86_400
@@ -71,7 +72,7 @@ def activity(connection: Connection, campaign: Campaign, now: float) -> Activity
     passed, failed = sum(row.passed for row in rows), sum(row.failed for row in rows)
     hour, day = sum(row.hour for row in rows), sum(row.day for row in rows)
     per_hour = (hour or day) * _HOUR / min(max(now - first, 60), _HOUR if hour else _DAY)
-    unfinished = (items.c.campaign_id == campaign.id, items.c.finished.is_(False))
+    unfinished = (items.c.campaign_id == campaign.id, AWAITS_WORKERS)
     needed = connection.scalar(
         select(_total(items.c.needed, items.c.hold.is_(None))).where(*unfinished)
     )

@@ -15,7 +15,7 @@ from konkyo_corpus.splits import Sentences, Splitter
 from konkyo_corpus.tasks import ENTAILMENT, TaskKind
 from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import reading, writing
-from konkyo_server.db.tables import campaigns, decisions, items, splits
+from konkyo_server.db.tables import Hold, campaigns, decisions, items, splits
 from konkyo_server.services.campaigns import Campaign, find_campaign
 
 _SPLITS_PER_COMMIT = 5_000
@@ -40,6 +40,11 @@ STATE = case(
 _LABELLED = STATE.in_((State.MAJORITY, State.DECIDED))
 USABLE = _LABELLED & items.c.hold.is_(None)
 """The items that may be trained on or released."""
+AWAITS_WORKERS = (
+    items.c.finished.is_(False)
+    & items.c.excluded.is_(None)
+    & items.c.hold.is_distinct_from(Hold.WITHHELD)
+)
 AWAITS_AUTHOR = items.c.finished & items.c.label.is_(None) & items.c.excluded.is_(None)
 WITH_DECISION = items.outerjoin(decisions, decisions.c.id == items.c.decision_id)
 """Items beside the decision that is in force for each."""

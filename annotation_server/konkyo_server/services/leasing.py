@@ -52,6 +52,7 @@ _CHOSEN = items.c.id.in_(bindparam("ids", expanding=True))
 _OF_CAMPAIGN = items.c.campaign_id.in_([bindparam("campaign"), literal_column("0")])
 _VACANT = (
     _QUESTIONS.where(_OF_CAMPAIGN, ITEM_IS_VACANT, items.c.id > bindparam("after"))
+    .where(items.c.excluded.is_(None))
     .order_by(items.c.campaign_id, items.c.id)
     .limit(bindparam("count"))
 )

@@ -11,9 +11,10 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import Record
 from konkyo_corpus.splits import Sentences, Splitter
 from konkyo_corpus.text import normalise
-from konkyo_server.db.tables import Hold, campaigns, checks, items
+from konkyo_server.db.tables import campaigns, checks, items
 from konkyo_server.services.campaigns import Campaign, find_campaign, list_campaigns
 from konkyo_server.services.labels import (
+    AWAITS_WORKERS,
     STATE,
     USABLE,
     State,
@@ -73,11 +74,7 @@ def _choose(connection: Connection, names: Sequence[str]) -> list[Campaign]:
 
 def _checks_in_use(connection: Connection) -> set[Sentences]:
     """The content of the checks of each real campaign that has work left for workers."""
-    has_work = exists().where(
-        items.c.campaign_id == campaigns.c.id,
-        ~items.c.finished,
-        items.c.hold.is_distinct_from(Hold.WITHHELD),
-    )
+    has_work = exists().where(items.c.campaign_id == campaigns.c.id, AWAITS_WORKERS)
     open_campaigns = select(campaigns.c.id).where(~campaigns.c.simulated, has_work)
     rows = connection.execute(
         select(*checks.c["premise", "hypothesis", "text"]).where(

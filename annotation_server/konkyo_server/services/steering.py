@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import Connection, Engine, func, select
+from sqlalchemy import Connection, Engine, exists, func, select
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
@@ -24,6 +24,7 @@ from konkyo_server.services.campaigns import (
 from konkyo_server.services.checks import add_checks, check_labels, require_checks
 from konkyo_server.services.items import count_held, insert_items
 from konkyo_server.services.keys import new_token
+from konkyo_server.services.labels import AWAITS_WORKERS
 from konkyo_server.services.rules import Rules
 
 
@@ -132,13 +133,11 @@ def status_of(connection: Connection, campaign: Campaign) -> Status:
         grouped = select(column, func.count()).where(column.table.c.campaign_id == campaign.id)
         return Counter(dict(connection.execute(grouped.group_by(column)).all()))
 
-    by_finished, withheld = (
-        counts(items.c.finished),
-        count_held(connection, campaign, Hold.WITHHELD),
-    )
+    by_finished = counts(items.c.finished)
+    has_work = exists().where(items.c.campaign_id == campaign.id, AWAITS_WORKERS)
     if campaign.imported:
         state = "imported"
-    elif by_finished[False] == withheld:
+    elif not connection.scalar(select(has_work)):
         state = "finished"
     else:
         state = "paused" if campaign.paused else "open"
@@ -152,7 +151,7 @@ def status_of(connection: Connection, campaign: Campaign) -> Status:
         items=by_finished.total(),
         finished=by_finished[True],
         held=count_held(connection, campaign, Hold.WAITING),
-        withheld=withheld,
+        withheld=count_held(connection, campaign, Hold.WITHHELD),
         judgments=connection.scalar(counted.where(tasks.c.campaign_id == campaign.id)) or 0,
         workers=counts(workers.c.discarded).total(),
         tasks=dict(counts(tasks.c.state)),
