@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from konkyo.terminal import AsJson, current_project, print_json, print_table
+from konkyo.terminal import AsJson, current_project, given_settings, print_json, print_table
 
 if TYPE_CHECKING:
     from konkyo_corpus.project import Project
@@ -56,8 +56,8 @@ def filters(
     """Train the feature and polarity classifiers that `filter` uses."""
     from konkyo.steps import train_filters
 
-    project = current_project(context)
-    card = train_filters(project, feature, polarity, **_recipe_options(context))
+    project, options = current_project(context), given_settings(context, "feature", "polarity")
+    card = train_filters(project, feature, polarity, **options)
     _print_card(project, card, as_json)
 
 
@@ -76,7 +76,8 @@ def entailment(
     from konkyo.steps import train_entailment
 
     project = current_project(context)
-    _print_card(project, train_entailment(project, files, **_recipe_options(context)), as_json)
+    card = train_entailment(project, files, **given_settings(context, "files"))
+    _print_card(project, card, as_json)
 
 
 @app.command()
@@ -128,7 +129,7 @@ def compare(
 
     project = current_project(context)
     sources = [source(project, name) for name in files]
-    results = comparison.compare(project, sources, **_recipe_options(context))
+    results = comparison.compare(project, sources, **given_settings(context, "files", "errors"))
     if as_json:
         print_json({"models": [{"trained_on": names} | asdict(found) for names, found in results]})
         return
@@ -141,11 +142,6 @@ def compare(
         ],
     )
     _print_errors(results[-1][1].errors, errors)
-
-
-def _recipe_options(context: typer.Context) -> dict[str, Any]:
-    names = ("encoder", "seed", "epochs", "layers", "rate")
-    return {name: context.params[name] for name in names}
 
 
 def _print_card(project: "Project", card: "Card", as_json: bool) -> None:

@@ -19,7 +19,7 @@ _ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 def save_checkpoint(path: Path, optimiser: torch.optim.Optimizer, step: int) -> None:
     """Write the parameters that an Adam optimiser trains, its state, and the steps done."""
     tensors = {"steps": torch.tensor(step)}
-    for index, parameter in enumerate(_parameters(optimiser)):
+    for index, parameter in enumerate(parameters_of(optimiser)):
         tensors[f"{index}.value"] = parameter.detach()
         tensors |= {f"{index}.{k}": v for k, v in optimiser.state.get(parameter, {}).items()}
     with atomic_file(path) as draft, writing_tensors(path):
@@ -45,7 +45,7 @@ def restore_checkpoint(path: Path, optimiser: torch.optim.Optimizer) -> int:
         logger.warning("%s is damaged, so training starts afresh.", path)
         return 0
     state = optimiser.state_dict()
-    for index, parameter in enumerate(_parameters(optimiser)):
+    for index, parameter in enumerate(parameters_of(optimiser)):
         parameter.data.copy_(tensors[f"{index}.value"])
         if f"{index}.step" in tensors:
             state["state"][index] = {k: tensors[f"{index}.{k}"].clone() for k in _ADAM_STATE}
@@ -53,5 +53,5 @@ def restore_checkpoint(path: Path, optimiser: torch.optim.Optimizer) -> int:
     return int(tensors["steps"])
 
 
-def _parameters(optimiser: torch.optim.Optimizer) -> list[torch.Tensor]:
+def parameters_of(optimiser: torch.optim.Optimizer) -> list[torch.Tensor]:
     return [parameter for group in optimiser.param_groups for parameter in group["params"]]

@@ -15,7 +15,7 @@ from konkyo_pipeline.models.convolution import REACH
 from konkyo_pipeline.models.data import Data, soft_label
 from konkyo_pipeline.models.filters import HEADS, OUTPUTS, Filters, word_rows
 from konkyo_pipeline.models.linear import SENTENCE_STRENGTH, fit_blend, fit_linear, ngram_rows
-from konkyo_pipeline.models.loop import optimise, padded, plan
+from konkyo_pipeline.models.loop import learn_batches, padded, plan
 from konkyo_pipeline.models.runtime import Floats
 from konkyo_pipeline.models.settings import Recipe
 from konkyo_pipeline.models.tuning import Tuning, calibrate
@@ -102,7 +102,7 @@ def _fit_convolution(
     torch.manual_seed(seed)
     model = Convolution(table / table[used].std())
     passes = [range(len(pieces))] * 3 + [range(warm, len(pieces))] * 2
-    optimise(
+    learn_batches(
         "Training the quick models",
         [{"params": list(model.parameters()), "lr": 4e-3, "weight_decay": 0.05}],
         plan(passes, [len(ids) for ids in pieces], 64, seed),

@@ -1,9 +1,10 @@
-"""The training loop: seeded, in batches of like length, and resumable."""
+"""The loop that fine-tuning and pre-training share, and batches of like length for it."""
 
 import logging
 import random
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,15 @@ import torch
 from torch import Tensor
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_pipeline.models.checkpoint import restore_checkpoint, save_checkpoint
+from konkyo_pipeline.models.checkpoint import parameters_of, restore_checkpoint, save_checkpoint
 from konkyo_pipeline.models.pieces import parts
 from konkyo_pipeline.progress import progress
 
 logger = logging.getLogger(__name__)
 
-_SECONDS_BETWEEN_CHECKPOINTS = 20
+_SECONDS_BETWEEN_CHECKPOINTS = 15
+# A large model is saved less often, so that saving takes 2% of the time at most.
+_WORK_FOR_A_SAVE = 50
 _BATCHES_SORTED_TOGETHER = 40
 _SMALLEST_BATCH, _FEWEST_BATCHES = 8, 20
 _WARM_UP = 0.1
@@ -42,35 +45,60 @@ def rate_factor(step: int, steps: int) -> float:
 
 def optimise(
     description: str,
+    optimiser: torch.optim.Optimizer,
+    steps: int,
+    backward: Callable[[int], object],
+    checkpoint: Path | None = None,
+    *,
+    leads: bool = True,
+) -> None:
+    """Take the steps that `checkpoint` lacks, each on the gradients that `backward(step)` leaves.
+
+    If those depend on the step's number alone, resuming gives the same weights. Of several
+    processes, only the one that `leads` saves and reports.
+    """
+    rates = [group["lr"] for group in optimiser.param_groups]
+    first = restore_checkpoint(checkpoint, optimiser) if checkpoint else 0
+    if first and leads:
+        logger.info("Resuming after step %s of %s.", f"{first:,}", f"{steps:,}")
+    save_at = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
+    with progress(description, steps - first) if leads else nullcontext(lambda _: None) as advance:
+        for step in range(first, steps):
+            for group, rate in zip(optimiser.param_groups, rates, strict=True):
+                group["lr"] = rate * rate_factor(step, steps)
+            optimiser.zero_grad()
+            backward(step)
+            norm = torch.nn.utils.clip_grad_norm_(parameters_of(optimiser), 1.0, foreach=True)
+            optimiser.step()
+            advance(1)
+            done, now = step + 1, time.monotonic()
+            if leads and (now > save_at or done == steps):
+                # Looking at the norm makes a GPU wait, so it is done only before a save.
+                if not norm.isfinite():
+                    raise KonkyoError(
+                        f"Training diverged by step {done:,}. Give a --rate below {rates[-1]:g}."
+                    )
+                if checkpoint:
+                    save_checkpoint(checkpoint, optimiser, done)
+                pause = _WORK_FOR_A_SAVE * (time.monotonic() - now)
+                save_at = now + max(_SECONDS_BETWEEN_CHECKPOINTS, pause)
+
+
+def learn_batches(
+    description: str,
     groups: list[dict[str, Any]],
     batches: Sequence[list[int]],
     loss: Callable[[list[int]], Tensor],
     seed: int,
     checkpoint: Path | None = None,
 ) -> None:
-    """Take an AdamW step for each batch. Going on from `checkpoint` gives the same weights."""
-    optimiser = torch.optim.AdamW(groups, fused=True)
-    rates = [group["lr"] for group in optimiser.param_groups]
-    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
-    done = restore_checkpoint(checkpoint, optimiser) if checkpoint else 0
-    if done:
-        logger.info("Resuming from step %d of %d.", done, len(batches))
-    saved = time.monotonic()
-    with progress(description, len(batches) - done) as advance:
-        for step in range(done, len(batches)):
-            torch.manual_seed(seed * len(batches) + step)
-            for group, rate in zip(optimiser.param_groups, rates, strict=True):
-                group["lr"] = rate * rate_factor(step, len(batches))
-            optimiser.zero_grad()
-            loss(batches[step]).backward()
-            if not torch.nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True).isfinite():
-                raise KonkyoError(f"Training diverged at step {step + 1}. Give a lower --rate.")
-            optimiser.step()
-            advance(1)
-            due = time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS
-            if checkpoint and (due or step + 1 == len(batches)):
-                save_checkpoint(checkpoint, optimiser, step + 1)
-                saved = time.monotonic()
+    """Take a seeded AdamW step for each batch."""
+
+    def backward(step: int) -> None:
+        torch.manual_seed(seed * len(batches) + step)
+        loss(batches[step]).backward()
+
+    optimise(description, torch.optim.AdamW(groups, fused=True), len(batches), backward, checkpoint)
 
 
 def padded(rows: Sequence[Sequence[float]], filler: float = 0) -> Tensor:

@@ -16,7 +16,7 @@ from konkyo_pipeline.models.card import Card
 from konkyo_pipeline.models.data import Data
 from konkyo_pipeline.models.device import device_name
 from konkyo_pipeline.models.export import export
-from konkyo_pipeline.models.loop import optimise, padded, plan
+from konkyo_pipeline.models.loop import learn_batches, padded, plan
 from konkyo_pipeline.models.network import Network
 from konkyo_pipeline.models.pieces import NETWORK_FILE, Input, Splitter
 from konkyo_pipeline.models.pretrained import open_pretrained
@@ -72,7 +72,9 @@ class Tuning:
         batches = [kept for b in planned if (kept := [row for row in b if len(inputs[row]) == 1])]
         description = f"Training {self.kind} on {'the GPU' if device == 'cuda' else 'the CPU'}"
         logger.info("%s: %d rows, %d steps.", description, len(inputs) - warm, len(batches))
-        optimise(description, self._groups(), batches, batch_loss, self.recipe.seed, checkpoint)
+        learn_batches(
+            description, self._groups(), batches, batch_loss, self.recipe.seed, checkpoint
+        )
 
     def _groups(self) -> list[dict[str, Any]]:
         """What is trained, at rates that fall from the last layer to the first.

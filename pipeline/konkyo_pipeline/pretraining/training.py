@@ -1,7 +1,5 @@
-"""The training loop. A step depends on the seed and its number alone, so a run can resume."""
+"""Pre-training's steps. Each depends on the seed and its number alone, so a run can resume."""
 
-import logging
-import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -12,20 +10,13 @@ import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.parallel import DistributedDataParallel
 
-from konkyo_corpus.errors import KonkyoError
-from konkyo_pipeline.models.checkpoint import restore_checkpoint, save_checkpoint
-from konkyo_pipeline.models.loop import rate_factor
+from konkyo_pipeline.models.loop import optimise
 from konkyo_pipeline.pretraining.examples import NO_ANSWER, Example, Examples
 from konkyo_pipeline.pretraining.model import Learner
 from konkyo_pipeline.pretraining.team import Team
-from konkyo_pipeline.progress import progress
-
-logger = logging.getLogger(__name__)
 
 _MOST_HINTED_STEPS = 2_000
 _REPORTS = 10
-_SECONDS_BETWEEN_CHECKPOINTS = 15
-_WORK_FOR_A_SAVE = 50
 
 
 @dataclass(frozen=True)
@@ -64,43 +55,19 @@ def train(
         },
     ]
     optimiser = torch.optim.AdamW(
-        groups, betas=(0.9, 0.98), eps=1e-6, weight_decay=0.01, fused=True
+        groups, plan.rate, betas=(0.9, 0.98), eps=1e-6, weight_decay=0.01, fused=True
     )
-    first = restore_checkpoint(checkpoint, optimiser)
-    if first and team.leads:
-        logger.info("Resuming after step %s of %s.", f"{first:,}", f"{plan.steps:,}")
     shared = DistributedDataParallel(learner) if team.launched else None
-    save_at = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
-    bar = (
-        progress("Pre-training", plan.steps - first) if team.leads else nullcontext(lambda _: None)
-    )
-    with bar as advance:
-        for step in range(first, plan.steps):
-            numbers = range(step * plan.batch + team.rank, (step + 1) * plan.batch, team.size)
-            drawn = examples.draw(plan.seed, numbers, plan.hint(step))
-            torch.manual_seed(plan.seed * plan.steps * plan.batch + numbers[0])
-            optimiser.zero_grad()
-            _accumulate_gradients(learner, shared, drawn, team)
-            norm = torch.nn.utils.clip_grad_norm_(learner.parameters(), 1.0)
-            for group in optimiser.param_groups:
-                group["lr"] = plan.rate * rate_factor(step, plan.steps)
-            optimiser.step()
-            advance(1)
-            if not team.leads:
-                continue
-            done, now = step + 1, time.monotonic()
-            if now > save_at or done == plan.steps:
-                # Looking at the norm makes a GPU wait, so it is done only before a save.
-                if not norm.isfinite():
-                    raise KonkyoError(
-                        f"Training diverged by step {done:,}. Give a --rate below {plan.rate:g}."
-                    )
-                save_checkpoint(checkpoint, optimiser, done)
-                # A large model is saved less often, so that saving takes 2% of the time at most.
-                pause = _WORK_FOR_A_SAVE * (time.monotonic() - now)
-                save_at = now + max(_SECONDS_BETWEEN_CHECKPOINTS, pause)
-            if done % max(100, plan.steps // _REPORTS) == 0 and done < plan.steps:
-                report(done)
+
+    def backward(step: int) -> None:
+        if team.leads and step and step % max(100, plan.steps // _REPORTS) == 0:
+            report(step)
+        numbers = range(step * plan.batch + team.rank, (step + 1) * plan.batch, team.size)
+        drawn = examples.draw(plan.seed, numbers, plan.hint(step))
+        torch.manual_seed(plan.seed * plan.steps * plan.batch + numbers[0])
+        _accumulate_gradients(learner, shared, drawn, team)
+
+    optimise("Pre-training", optimiser, plan.steps, backward, checkpoint, leads=team.leads)
 
 
 def _accumulate_gradients(

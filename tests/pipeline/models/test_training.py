@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 import transformers
 
 from konkyo_corpus.errors import KonkyoError
@@ -35,7 +36,8 @@ def test_an_interrupted_run_spares_the_model_in_use_and_resumes_to_the_same_byte
         return real(step, steps)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
+        patch.setattr(loop, "_SECONDS_BETWEEN_CHECKPOINTS", -1)
+        patch.setattr(loop, "_WORK_FOR_A_SAVE", 0)
         patch.setattr(loop, "rate_factor", interrupt)
         train_filters(project, seed=3)
     assert [path.name for path in project.models.iterdir()] == ["filters"]
@@ -43,10 +45,18 @@ def test_an_interrupted_run_spares_the_model_in_use_and_resumes_to_the_same_byte
 
     with caplog.at_level("INFO"):
         resumed = train_filters(project, seed=3)
-    assert "Resuming from step 5" in caplog.text
+    assert "Resuming after step 5" in caplog.text
     assert resumed == train_filters(Project(tmp_path / "other"), seed=3)
     assert load_filters(project).card == resumed
     assert not list(project.work.rglob("*.safetensors"))
+
+
+def test_a_diverged_run_says_so_and_saves_nothing(tmp_path):
+    weight, path = torch.ones(1, requires_grad=True), tmp_path / "checkpoint"
+    groups = [{"params": [weight], "lr": 0.5}]
+    with pytest.raises(KonkyoError, match=r"diverged by step 2\. Give a --rate below 0\.5"):
+        loop.learn_batches("", groups, [[0], [1]], lambda _: (-weight).sqrt().sum(), 0, path)
+    assert not path.exists()
 
 
 def test_a_model_records_its_data_settings_and_scores(trained):

@@ -14,8 +14,8 @@ from safetensors.torch import load_file
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
+from konkyo_pipeline.models import loop
 from konkyo_pipeline.models.load import load_encoder
-from konkyo_pipeline.pretraining import training
 from konkyo_pipeline.pretraining.examples import Examples
 from konkyo_pipeline.pretraining.run import pretrain
 
@@ -44,8 +44,8 @@ def kill_at(monkeypatch):
                 raise KeyboardInterrupt
             return draw(*arguments)
 
-        monkeypatch.setattr(training, "_SECONDS_BETWEEN_CHECKPOINTS", -1)
-        monkeypatch.setattr(training, "_WORK_FOR_A_SAVE", 0)
+        monkeypatch.setattr(loop, "_SECONDS_BETWEEN_CHECKPOINTS", -1)
+        monkeypatch.setattr(loop, "_WORK_FOR_A_SAVE", 0)
         monkeypatch.setattr(Examples, "draw", dying)
         return pytest.raises(KeyboardInterrupt)
 
