@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import TaskKind
+from konkyo_corpus.tasks import FEATURE, POLARITY, TaskKind
 from konkyo_pipeline.models.convolution import REACH
 from konkyo_pipeline.models.data import Data, soft_label
 from konkyo_pipeline.models.filters import HEADS, OUTPUTS, Filters, word_rows
@@ -22,7 +22,8 @@ from konkyo_pipeline.models.tuning import Tuning, calibrate
 
 _WARM_WEIGHT = 0.3
 # The usual weights of the n-grams, the convolution, the words and the encoder.
-_QUICK_BLEND, _FULL_BLEND = (0.1, 0.45, 0.7), (0.05, 0.2, 0.47, 0.5)
+_QUICK_BLENDS = {FEATURE: (0.1, 0.42, 0.65), POLARITY: (0.12, 0.46, 0.52)}
+_FULL_BLENDS = {FEATURE: (0.05, 0.14, 0.52, 0.52), POLARITY: (0.05, 0.16, 0.3, 0.62)}
 _TABLE_WIDTH = 96
 
 
@@ -119,6 +120,6 @@ def _calibration(model: Filters, kind: TaskKind, records: Sequence[Record]) -> d
     logits = [each[:, HEADS[kind]] for each in logits]
     classes = np.array([kind.labels.index(record.label) for record in records], np.intp)
     return {
-        "quick": fit_blend(logits[:-1], classes, _QUICK_BLEND),
-        "full": fit_blend(logits, classes, _FULL_BLEND),
+        "quick": fit_blend(logits[:-1], classes, _QUICK_BLENDS[kind]),
+        "full": fit_blend(logits, classes, _FULL_BLENDS[kind]),
     }

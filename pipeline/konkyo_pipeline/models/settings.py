@@ -26,7 +26,7 @@ class Recipe:
 
 
 _RECIPES = {
-    "filters": Recipe(layers=8, epochs=3, trust=0.7),
+    "filters": Recipe(layers=8, epochs=3, trust=0.68),
     "entailment": Recipe(layers=8, epochs=4, trust=0.9),
 }
 
