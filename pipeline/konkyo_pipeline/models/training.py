@@ -11,7 +11,7 @@ from konkyo_corpus.atomic import atomic_folder
 from konkyo_corpus.digests import digest
 from konkyo_corpus.project import Project, user_cache
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
-from konkyo_pipeline.models.card import Card
+from konkyo_pipeline.models.card import FORMAT, Card
 from konkyo_pipeline.models.data import Data, Labelled, Source, divide, read_labelled
 from konkyo_pipeline.models.entailment import Entailment
 from konkyo_pipeline.models.filters import Filters
@@ -39,7 +39,7 @@ def train_entailment(project: Project, sources: Sequence[Source], **options: obj
 def run_key(data: Data, recipe: Recipe) -> str:
     """What two runs share if they would train the same model."""
     sources = [source["digest"] for source in data.sources]
-    return digest([sources, asdict(recipe), identity(recipe.encoder)])
+    return digest([FORMAT, sources, asdict(recipe), identity(recipe.encoder)])
 
 
 def train(project: Project, target: Path, data: Data, recipe: Recipe) -> Card:
