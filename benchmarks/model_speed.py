@@ -21,13 +21,13 @@ from konkyo_pipeline.models.judging import judge
 from konkyo_pipeline.models.load import load_entailment, load_filters
 from konkyo_pipeline.models.metrics import measure
 from konkyo_pipeline.models.network import load_network
+from konkyo_pipeline.models.overlap import known_words
 from konkyo_pipeline.models.pretrained import silence_transformers
-from konkyo_pipeline.models.words import words
 
 
 def rate(work, rows):
     work(rows[:8])
-    words.cache_clear()
+    known_words.cache_clear()
     start = time.process_time()
     work(rows)
     return len(rows) / (time.process_time() - start)

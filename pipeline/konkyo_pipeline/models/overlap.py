@@ -1,6 +1,7 @@
 """Features for the lexical models: which words a premise and a hypothesis share, and which not."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from konkyo_pipeline.models.pieces import Span
@@ -12,12 +13,15 @@ _MOST_CROSSED = 24
 _USUAL_FEATURES = 150
 _MOST_IN_CONTEXT = 8
 
+# A sentence is in many pairs.
+known_words = lru_cache(maxsize=8_192)(words)
+
 
 class _Side:
     """One sentence's words, and how well the other sentence matches each."""
 
     def __init__(self, text: str, other: str) -> None:
-        others = words(other)
+        others = known_words(other)
         forms = {word.form for word in others}
         synonyms = {group for word in others for group in word.synonyms}
         content = "".join(word.form for word in others if word.is_content)
@@ -29,7 +33,7 @@ class _Side:
                 return "synonym"
             return "part" if any(root in content for root in word.roots) else "none"
 
-        self.words = [(word, match(word)) for word in words(text)]
+        self.words = [(word, match(word)) for word in known_words(text)]
         self.content = [(word, how) for word, how in self.words if word.is_content]
         self.unmatched = [word for word, how in self.content if how != "same"][:_MOST_CROSSED]
         self.shared = [word for word, how in self.content if how == "same"][:_MOST_CROSSED]

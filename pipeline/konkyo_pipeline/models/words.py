@@ -2,7 +2,7 @@
 
 import re
 import threading
-from functools import cache, lru_cache
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -42,7 +42,6 @@ def _analyser(thread: int) -> Any:
     return dictionary().tokenizer()
 
 
-@lru_cache(maxsize=8_192)
 def words(text: str) -> tuple[Word, ...]:
     analyser, found = _analyser(threading.get_ident()), []
     for at in range(0, len(text), _MOST_ANALYSED):
