@@ -69,9 +69,8 @@ def organize(project: Project, statements: Iterable[str] = (), **options: Any) -
     from konkyo_pipeline.knowledge import organizing
     from konkyo_server.services.labels import settled_pairs
 
-    own = [statements] if isinstance(statements, str) else statements
     labels = _ask_database(project, settled_pairs)
-    return organizing.organize(project, own, labels, pairs_in_campaigns(project), **options)
+    return organizing.organize(project, statements, labels, pairs_in_campaigns(project), **options)
 
 
 def pairs_in_campaigns(project: Project) -> set[tuple[str, str]]:

@@ -7,6 +7,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -235,3 +236,10 @@ def token_spans(tokens: Sequence[str], hypothesis: str) -> list[tuple[int, int]]
         start, seen = ends[seen], seen + len(token.replace(" ", ""))
         places.append((start, ends[seen]))
     return places
+
+
+def tokenised(record: Record, tokenise: Tokenise) -> Record:
+    """Cut a pair's hypothesis, unless it came with tokens."""
+    if record.tokens or record.text:
+        return record
+    return replace(record, tokens=tuple(tokenise(record.hypothesis)))

@@ -11,7 +11,7 @@ from typing import Any
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_fields import Tokenise, token_spans
+from konkyo_corpus.record_fields import Tokenise, token_spans, tokenised
 from konkyo_corpus.record_files import RecordFile, read_records
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind, task_kind
@@ -19,7 +19,6 @@ from konkyo_corpus.tokens import project_tokeniser
 from konkyo_server.db import existing, opened, reading
 from konkyo_server.services.campaigns import Campaign, find_campaign
 from konkyo_server.services.checks import flaw, with_voted_rationale
-from konkyo_server.services.items import tokenised
 from konkyo_server.services.rules import Rules
 from konkyo_server.services.steering import extend_campaign, start_campaign
 

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
+from konkyo_corpus.record_fields import tokenised
 from konkyo_corpus.record_files import RecordFile, read_records, record_to_dict
 from konkyo_corpus.records import Record
 from konkyo_corpus.release.parts import (
@@ -37,7 +38,7 @@ from konkyo_server.services.campaigns import (
     list_campaigns,
 )
 from konkyo_server.services.decisions import IMPORTER, Action, add_decisions
-from konkyo_server.services.items import item_columns, tokenised
+from konkyo_server.services.items import item_columns
 from konkyo_server.services.rules import Rules
 
 log = logging.getLogger(__name__)

@@ -3,14 +3,12 @@
 import logging
 import random
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from sqlalchemy import Connection, Engine, Row, func, insert, select, update
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_fields import Tokenise
 from konkyo_corpus.records import Record
 from konkyo_server.db import writing
 from konkyo_server.db.tables import Hold, checks, items
@@ -43,13 +41,6 @@ def item_columns(campaign_id: int, position: int, record: Record) -> dict[str, A
         "split": record.split,
         "extra": dict(record.extra) or None,
     }
-
-
-def tokenised(record: Record, tokenise: Tokenise) -> Record:
-    """Cut a pair's hypothesis, unless it came with tokens."""
-    if record.tokens or record.text:
-        return record
-    return replace(record, tokens=tuple(tokenise(record.hypothesis)))
 
 
 def content_of(row: Row[Any] | Record) -> tuple[str, str, str]:

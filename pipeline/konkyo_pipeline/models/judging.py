@@ -1,9 +1,9 @@
 """Runs a model over any number of records, with progress."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from konkyo_corpus.project import Project
+from konkyo_corpus.record_fields import tokenised
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.tokens import project_tokeniser
@@ -21,7 +21,7 @@ def judge(
     """The records, with tokens given to the pairs that had none, and a prediction for each."""
     if kind.paired:
         tokenise = project_tokeniser(project)
-        records = [r if r.tokens else replace(r, tokens=tokenise(r.hypothesis)) for r in records]
+        records = [tokenised(record, tokenise) for record in records]
     predictions: list[Prediction] = []
     with progress(f"Judging {kind.name}", len(records)) as advance:
         for start in range(0, len(records), _BATCH):
