@@ -27,8 +27,8 @@ from konkyo_corpus.records import Record, content_id
 from konkyo_corpus.tokens import Tokeniser
 from konkyo_server.db import opened, tables, writing
 from konkyo_server.services import accounts
-from konkyo_server.services.creation import create_campaign
-from konkyo_server.services.tallies import SAVE_TALLY, tally
+from konkyo_server.services.campaigns.creation import create_campaign
+from konkyo_server.services.campaigns.tallies import SAVE_TALLY, tally
 from konkyo_server.web.dependencies import AUTHOR_COOKIE
 
 CAMPAIGN = "/dashboard/campaigns/big"

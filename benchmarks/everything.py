@@ -25,7 +25,7 @@ from benchmarks.server_crowd import Server
 from konkyo.demo import SAMPLE
 from konkyo_corpus.project import Project
 from konkyo_corpus.tasks import KINDS
-from konkyo_server.services.steering import campaign_statuses
+from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 from tests.pipeline.argumentation import arguments
 from tests.tiny_models import tiny_encoder
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.votes import label_votes, majority
-from konkyo_server.services.importing import import_files
-from konkyo_server.services.sheets import decide_from_file, review_queue
+from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue
+from konkyo_server.services.release.importing import import_files
 
 BATCH = 100
 GOAL = 0.8

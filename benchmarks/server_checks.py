@@ -11,9 +11,9 @@ from statistics import fmean
 from konkyo_corpus.grading import Answer, calibrate
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.tasks import ENTAILMENT
-from konkyo_server.services.checks import flaw, with_voted_rationale
-from konkyo_server.services.rules import Rules
-from konkyo_server.services.tallies import judgments_needed
+from konkyo_server.services.campaigns.checks import flaw, with_voted_rationale
+from konkyo_server.services.campaigns.rules import Rules
+from konkyo_server.services.campaigns.tallies import judgments_needed
 
 REFUTED = ENTAILMENT.rationale_label
 # A task has one check of each label. Saying "correct" to exactly 6 of the 12 questions gives the

@@ -13,7 +13,8 @@ from sqlalchemy import select
 
 from benchmarks.server_crowd import Client, served
 from konkyo_server.db import reading
-from konkyo_server.db.tables import COUNTED_JUDGMENTS, items, judgments, tasks
+from konkyo_server.db.tables.campaigns import items
+from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks
 
 
 async def main(postgres):

@@ -15,10 +15,10 @@ from konkyo_pipeline.filters.results import dropped, kept
 from konkyo_pipeline.models.evaluation import predict
 from konkyo_pipeline.models.load import load_entailment, load_filters
 from konkyo_pipeline.pairing import pair_base
-from konkyo_server.services.creation import add_to_campaign, create_campaign
-from konkyo_server.services.importing import import_files
-from konkyo_server.services.releasing import audit, export_release
-from konkyo_server.services.sheets import decide_from_file, review_queue
+from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue
+from konkyo_server.services.campaigns.creation import add_to_campaign, create_campaign
+from konkyo_server.services.release.importing import import_files
+from konkyo_server.services.release.releasing import audit, export_release
 
 __all__ = [
     "KonkyoError",

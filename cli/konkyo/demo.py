@@ -14,9 +14,9 @@ from konkyo_pipeline.knowledge.organizing import Knowledge, organize
 from konkyo_pipeline.models.load import Entailment, starter_entailment
 from konkyo_pipeline.pairing import Round
 from konkyo_server.db import opened
-from konkyo_server.services.creation import create_campaign
-from konkyo_server.services.simulation import simulate
-from konkyo_server.services.steering import campaign_statuses
+from konkyo_server.services.campaigns.creation import create_campaign
+from konkyo_server.services.campaigns.lifecycle import campaign_statuses
+from konkyo_server.services.crowd.simulation import simulate
 
 SAMPLE = Path(__file__).with_name("sample")
 OPEN_CAMPAIGN, SIMULATED_CAMPAIGN = "demo", "simulated"

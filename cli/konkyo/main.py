@@ -18,6 +18,7 @@ from konkyo.commands import (
     overview,
     pairing,
     pretraining,
+    release,
     serving,
     training,
 )
@@ -32,6 +33,7 @@ for module in (
     campaigns,
     serving,
     adjudication,
+    release,
     training,
     pretraining,
     knowledge,

@@ -16,9 +16,9 @@ from konkyo_pipeline.filters.results import last_run
 from konkyo_pipeline.models.card import read_card
 from konkyo_pipeline.pairing.rounds import has_pairs, round_files
 from konkyo_server.db import has_database, opened, reading
-from konkyo_server.services.campaigns import Campaign, list_campaigns
-from konkyo_server.services.labels import standing
-from konkyo_server.services.steering import status_of
+from konkyo_server.services.campaigns.lifecycle import status_of
+from konkyo_server.services.campaigns.store import Campaign, list_campaigns
+from konkyo_server.services.reports.counts import count_items
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _campaigns(project: Project) -> list[CampaignSummary]:
 
 
 def _summary(connection: Connection, campaign: Campaign) -> CampaignSummary:
-    crowd, labels = status_of(connection, campaign), standing(connection, campaign)
+    crowd, labels = status_of(connection, campaign), count_items(connection, campaign)
     return CampaignSummary(
         name=campaign.name,
         task=crowd.task,

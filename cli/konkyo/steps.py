@@ -67,7 +67,7 @@ def organize(project: Project, statements: Iterable[str] = (), **options: Any) -
     `statements` are your own, and `options` are `[organize]` settings.
     """
     from konkyo_pipeline.knowledge import organizing
-    from konkyo_server.services.labels import settled_pairs
+    from konkyo_server.services.release.records import settled_pairs
 
     labels = _ask_database(project, settled_pairs)
     return organizing.organize(project, statements, labels, pairs_in_campaigns(project), **options)
@@ -75,7 +75,7 @@ def organize(project: Project, statements: Iterable[str] = (), **options: Any) -
 
 def pairs_in_campaigns(project: Project) -> set[tuple[str, str]]:
     """Every `(premise, hypothesis)` that a real campaign holds."""
-    from konkyo_server.services.campaigns import known_pairs
+    from konkyo_server.services.campaigns.store import known_pairs
 
     return set(_ask_database(project, known_pairs))
 
@@ -87,7 +87,7 @@ def source(project: Project, name: Name) -> "Source":
         return name
     from konkyo_pipeline.models.data import Labelled
     from konkyo_server.db import has_database, opened
-    from konkyo_server.services.labels import labelled_records
+    from konkyo_server.services.release.records import labelled_records
 
     if not has_database(project):
         raise KonkyoError(f"{name} is no file, and the project has no campaigns. Check the path.")

@@ -10,7 +10,7 @@ from konkyo_corpus.record_fields import token_spans
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import KINDS
-from konkyo_server.services.steering import campaign_statuses
+from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from sqlalchemy import select
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import write_jsonl
 from konkyo_server.db import opened, reading
-from konkyo_server.db.tables import checks, items
-from konkyo_server.services.creation import add_to_campaign, create_campaign
-from konkyo_server.services.steering import campaign_statuses
+from konkyo_server.db.tables.campaigns import checks, items
+from konkyo_server.services.campaigns.creation import add_to_campaign, create_campaign
+from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 from tests.server.crowd import answers, pairs
 
 

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.server.conftest import database, postgres  # noqa: F401
+from tests.server import conftest
+
+database, postgres = conftest.database, conftest.postgres
 
 
 @pytest.fixture

@@ -5,10 +5,11 @@ import json
 from sqlalchemy import select
 
 from konkyo_server.db import reading
-from konkyo_server.db.tables import decisions, items
-from konkyo_server.services.campaigns import find_campaign
-from konkyo_server.services.decisions import Verdict, decide
-from konkyo_server.services.importing import import_files
+from konkyo_server.db.tables.adjudication import decisions
+from konkyo_server.db.tables.campaigns import items
+from konkyo_server.services.adjudication.decisions import Decision, decide
+from konkyo_server.services.campaigns.store import find_campaign
+from konkyo_server.services.release.importing import import_files
 from tests.server.crowd import Worker, make_campaign, pair
 
 
@@ -55,7 +56,7 @@ def item(engine, key):
 def settle(engine, campaign, key, author="ayumi", **verdict):
     """Decide an item, and return the batch."""
     row = item(engine, key)
-    return decide(engine, campaign, author, row.id, row.decision_id, Verdict(**verdict))[0]
+    return decide(engine, campaign, author, row.id, row.decision_id, Decision(**verdict))[0]
 
 
 def decision_log(engine):

@@ -5,8 +5,8 @@ from fastapi.testclient import TestClient
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_server.db import reading
-from konkyo_server.services.rules import Rules
-from konkyo_server.services.steering import start_campaign, status_of
+from konkyo_server.services.campaigns.lifecycle import start_campaign, status_of
+from konkyo_server.services.campaigns.rules import Rules
 
 
 def pair(number, entails=True, check=False):

@@ -3,7 +3,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import select, update
 
 from konkyo_server.db import reading, writing
-from konkyo_server.db.tables import author_sessions, authors, setup_links
+from konkyo_server.db.tables.accounts import author_sessions, authors, setup_links
 from konkyo_server.services import accounts
 from konkyo_server.services.errors import NotSignedIn
 from konkyo_server.web.dependencies import AUTHOR_COOKIE

@@ -5,7 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from konkyo_server.services.background import Background
-from konkyo_server.services.releasing import export_release
+from konkyo_server.services.release.releasing import export_release
 from tests.server.adjudicating import answered, decision_log, imported, item, read_rows, voted
 from tests.server.conftest import PASSWORD, sqlite_only
 from tests.server.crowd import make_campaign

@@ -9,9 +9,9 @@ import pytest
 
 from konkyo_server.db import reading
 from konkyo_server.services import background
-from konkyo_server.services.crowd_report import crowd_report
-from konkyo_server.services.figures import activity, check_table, worker_table
-from konkyo_server.services.workers import moderate
+from konkyo_server.services.adjudication.moderation import moderate
+from konkyo_server.services.reports.agreement import crowd_report
+from konkyo_server.services.reports.statistics import activity, check_table, worker_table
 from tests.server.adjudicating import answered, imported, item, settle, voted
 from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, careful, careless, is_check, make_campaign

@@ -17,7 +17,9 @@ from konkyo_server.db import opened, reading, upgrade, writing
 from konkyo_server.db.backup import back_up, restore
 from konkyo_server.db.engine import connect, sqlite_url
 from konkyo_server.db.group_commit import GroupCommit
-from konkyo_server.db.tables import judgments, metadata, splits
+from konkyo_server.db.tables import metadata
+from konkyo_server.db.tables.crowd import judgments
+from konkyo_server.db.tables.release import splits
 from konkyo_server.web.app import create_app
 from konkyo_server.web.settings import ServeSettings
 from tests.server.conftest import sqlite_only

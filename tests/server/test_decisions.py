@@ -5,10 +5,16 @@ from sqlalchemy import true
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_server.db import reading
-from konkyo_server.services.decisions import Verdict, accept_all, decide, recent_batches, undo
+from konkyo_server.services.adjudication.decisions import (
+    Decision,
+    accept_all,
+    decide,
+    recent_batches,
+    undo,
+)
+from konkyo_server.services.adjudication.moderation import moderate
 from konkyo_server.services.errors import Conflict
-from konkyo_server.services.labels import labelled_records, settled_pairs
-from konkyo_server.services.workers import moderate
+from konkyo_server.services.release.records import labelled_records, settled_pairs
 from tests.server.adjudicating import answered, decision_log, imported, item, settle, voted
 from tests.server.crowd import Worker, make_campaign, status
 
@@ -75,7 +81,7 @@ def test_of_authors_who_decide_at_once_one_wins_and_the_rest_are_told(engine, ca
 
     def attempt(author):
         try:
-            return decide(engine, campaign, author, target, None, Verdict("entailment")) and author
+            return decide(engine, campaign, author, target, None, Decision("entailment")) and author
         except Conflict:
             return None
 

@@ -2,10 +2,10 @@ import pytest
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_server.db import reading
-from konkyo_server.services.campaigns import list_campaigns
-from konkyo_server.services.importing import import_files
-from konkyo_server.services.releasing import export_release
-from konkyo_server.services.sheets import review_queue
+from konkyo_server.services.adjudication.sheets import review_queue
+from konkyo_server.services.campaigns.store import list_campaigns
+from konkyo_server.services.release.importing import import_files
+from konkyo_server.services.release.releasing import export_release
 from tests.server.adjudicating import decision_log, imported, item, read_rows, voted, write_rows
 
 JRTE = {

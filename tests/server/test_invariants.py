@@ -19,10 +19,13 @@ from konkyo_corpus.grading import Answer
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_corpus.votes import label_votes
 from konkyo_server.db import reading, writing
-from konkyo_server.db.tables import COUNTED_JUDGMENTS, items, judgments, tasks
-from konkyo_server.services import leasing, steering, workers
-from konkyo_server.services.joining import Arrival, join
-from konkyo_server.services.submitting import Reply, submit_task
+from konkyo_server.db.tables.campaigns import items
+from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks
+from konkyo_server.services.adjudication import moderation
+from konkyo_server.services.campaigns import lifecycle
+from konkyo_server.services.crowd import leasing
+from konkyo_server.services.crowd.joining import Arrival, join
+from konkyo_server.services.crowd.submitting import Reply, submit_task
 from tests.server.crowd import careful, is_check, make_campaign, pairs
 
 names = count()
@@ -101,13 +104,13 @@ class Crowd(RuleBasedStateMachine):
     @rule(who=someone, action=st.sampled_from(["block", "unblock", "discard"]))
     def moderate(self, who, action):
         cookie = self.cookies[who]
-        workers.moderate(self.engine, self.campaign, int(cookie.split(".")[0]), action)
+        moderation.moderate(self.engine, self.campaign, int(cookie.split(".")[0]), action)
         if action == "discard":
             self.counted = {key: label for key, label in self.counted.items() if key[0] != cookie}
 
     @rule()
     def add_an_item(self):
-        steering.extend_campaign(self.engine, self.campaign, pairs(1, start=self.size), [])
+        lifecycle.extend_campaign(self.engine, self.campaign, pairs(1, start=self.size), [])
         self.size += 1
 
     @invariant()

@@ -1,7 +1,7 @@
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_server.services.payments import campaign_work, match_codes, submission_ids
+from konkyo_server.services.crowd.payments import campaign_work, match_codes, submission_ids
 from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, careless, make_campaign
 

@@ -15,12 +15,12 @@ from konkyo_corpus.record_files import read_records
 from konkyo_corpus.release import writing
 from konkyo_corpus.release.folder import read_release
 from konkyo_server.db import reading
-from konkyo_server.db.tables import tasks
-from konkyo_server.services.importing import import_files
-from konkyo_server.services.labels import labelled_records
-from konkyo_server.services.releasing import audit, export_release
-from konkyo_server.services.simulation import simulate
-from konkyo_server.services.workers import moderate
+from konkyo_server.db.tables.crowd import tasks
+from konkyo_server.services.adjudication.moderation import moderate
+from konkyo_server.services.crowd.simulation import simulate
+from konkyo_server.services.release.importing import import_files
+from konkyo_server.services.release.records import labelled_records
+from konkyo_server.services.release.releasing import audit, export_release
 from tests.server.adjudicating import answered, imported, read_rows, settle, voted
 from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, careless, make_campaign, pair

@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_server.services import ordering
-from konkyo_server.services.releasing import audit, export_release
-from konkyo_server.services.sheets import decide_from_file, review_queue
+from konkyo_server.services.adjudication import ordering
+from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue
+from konkyo_server.services.release.releasing import audit, export_release
 from tests.server.adjudicating import (
     decision_log,
     imported,

@@ -5,13 +5,14 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT, KINDS
 from konkyo_server.db import reading
-from konkyo_server.db.tables import checks, items, tasks, workers
-from konkyo_server.services import briefing
-from konkyo_server.services.campaigns import known_pairs
-from konkyo_server.services.contacts import has_contact
-from konkyo_server.services.rules import Rules
-from konkyo_server.services.simulation import simulate
-from konkyo_server.services.steering import start_campaign
+from konkyo_server.db.tables.campaigns import checks, items
+from konkyo_server.db.tables.crowd import tasks, workers
+from konkyo_server.services.campaigns import briefing
+from konkyo_server.services.campaigns.contacts import has_contact
+from konkyo_server.services.campaigns.lifecycle import start_campaign
+from konkyo_server.services.campaigns.rules import Rules
+from konkyo_server.services.campaigns.store import known_pairs
+from konkyo_server.services.crowd.simulation import simulate
 from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, careless, is_check, make_campaign, pairs, status
 

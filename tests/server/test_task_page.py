@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from konkyo_corpus.records import Record
 from konkyo_server.db import reading
-from konkyo_server.db.tables import judgments
+from konkyo_server.db.tables.crowd import judgments
 from konkyo_server.web.i18n import translations
 from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, make_campaign, status

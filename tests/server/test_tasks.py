@@ -8,9 +8,10 @@ from sqlalchemy import event, select, update
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import POLARITY
 from konkyo_server.db import opened, reading, writing
-from konkyo_server.db.tables import COUNTED_JUDGMENTS, items, judgments, tasks
-from konkyo_server.services import steering
-from konkyo_server.services.rules import Rules
+from konkyo_server.db.tables.campaigns import items
+from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks
+from konkyo_server.services.campaigns import lifecycle
+from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.web.app import create_app
 from konkyo_server.web.settings import ServeSettings
 from tests.server.conftest import sqlite_only
@@ -128,11 +129,11 @@ def test_a_pause_stops_new_tasks_only_and_items_can_be_added(app, engine):
     campaign = make_campaign(engine, 10)
     worker = Worker(app, campaign)
     task = worker.take()
-    steering.set_paused(engine, "base", True)
-    assert steering.extend_campaign(engine, campaign, pairs(14), []) == (4, 0)
+    lifecycle.set_paused(engine, "base", True)
+    assert lifecycle.extend_campaign(engine, campaign, pairs(14), []) == (4, 0)
     assert worker.put(task).json()["accepted"]
     assert worker.take() is None
-    steering.set_paused(engine, "base", False)
+    lifecycle.set_paused(engine, "base", False)
     assert len(worker.take()["questions"]) == 6
 
 
@@ -222,7 +223,9 @@ def test_a_sentence_task_sends_text_and_records_the_time_on_each(app, engine):
     labels = POLARITY.labels * 4
     checks = [Record(f"c{n}", text=f"{label} {n}", label=label) for n, label in enumerate(labels)]
     sentences = [Record("s", text="neutral 文")]
-    campaign = steering.start_campaign(engine, "pn", POLARITY, sentences, checks, Rules(per_item=5))
+    campaign = lifecycle.start_campaign(
+        engine, "pn", POLARITY, sentences, checks, Rules(per_item=5)
+    )
     assert list(Worker(app, campaign).take()["questions"][0]) == ["id", "text"]
     lapse(engine)
     for _ in range(6):

@@ -12,7 +12,8 @@ from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_server.db.engine import copy_sqlite, reading, sqlite_url, writing
-from konkyo_server.db.tables import metadata, setup_links
+from konkyo_server.db.tables import metadata
+from konkyo_server.db.tables.accounts import setup_links
 from konkyo_server.db.upgrade import existing, opened, opened_at, schema_revision
 
 _BATCH = 5_000

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Engine, delete, insert, select, update
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.text import normalise
 from konkyo_server.db import reading, writing
-from konkyo_server.db.tables import author_sessions, authors, setup_links
+from konkyo_server.db.tables.accounts import author_sessions, authors, setup_links
 from konkyo_server.services.errors import NotFound, NotSignedIn
 from konkyo_server.services.keys import digest, new_token
 

@@ -13,10 +13,11 @@ from sqlalchemy import Connection, Engine, func, select
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_server.db.tables import items, tasks, workers
-from konkyo_server.services.campaigns import Campaign
-from konkyo_server.services.crowd_report import crowd_report
-from konkyo_server.services.decisions import latest_decision
+from konkyo_server.db.tables.campaigns import items
+from konkyo_server.db.tables.crowd import tasks, workers
+from konkyo_server.services.adjudication.decisions import latest_decision
+from konkyo_server.services.campaigns.store import Campaign
+from konkyo_server.services.reports.agreement import crowd_report
 
 log = logging.getLogger(__name__)
 

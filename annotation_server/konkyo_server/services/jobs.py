@@ -19,14 +19,14 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_server.db import reading
 from konkyo_server.db.engine import connect
-from konkyo_server.services.campaigns import find_campaign
-from konkyo_server.services.crowd_report import crowd_report
+from konkyo_server.services.campaigns.store import find_campaign
+from konkyo_server.services.reports.agreement import crowd_report
 
 
 def _work(project: Project, engine: Engine, job: str, names: list[str], folder: str = "") -> Any:
     # Each job loads only its own libraries.
     if job in ("audit", "release"):
-        from konkyo_server.services.releasing import audit_campaigns, release_campaigns
+        from konkyo_server.services.release.releasing import audit_campaigns, release_campaigns
 
         if job == "audit":
             return audit_campaigns(engine, names)
@@ -35,7 +35,7 @@ def _work(project: Project, engine: Engine, job: str, names: list[str], folder: 
         campaign = find_campaign(connection, names[0])
         if job == "crowd":
             return crowd_report(connection, campaign)
-    from konkyo_server.services.ordering import review_order
+    from konkyo_server.services.adjudication.ordering import review_order
 
     return review_order(project, engine, campaign)
 

@@ -6,9 +6,10 @@ from fastapi import Form, Request, Response
 from pydantic import AfterValidator, BaseModel, Field
 
 from konkyo_server.db import reading
-from konkyo_server.services import browsing, decisions
+from konkyo_server.services.adjudication import browsing, decisions
+from konkyo_server.services.campaigns.states import State
 from konkyo_server.services.errors import NotFound
-from konkyo_server.services.labels import State, standing
+from konkyo_server.services.reports.counts import count_items
 from konkyo_server.web.dashboard import Reports
 from konkyo_server.web.dependencies import (
     MAX_ROW_ID,
@@ -47,7 +48,7 @@ class Search(BaseModel):
         return browsing.Filter(self.show, self.label, self.search)
 
 
-class Decision(BaseModel):
+class DecisionBody(BaseModel):
     seen: _Id | None
     """The decision that was in force when the item was shown."""
     label: _Text | None = None
@@ -82,7 +83,7 @@ def next_items(
 ) -> dict[str, Any]:
     claims: browsing.Claims = request.app.state.claims
     with reading(engine) as connection:
-        counts = standing(connection, campaign)
+        counts = count_items(connection, campaign)
         report = reports.report(connection, campaign, "order")
         order = report.value or {"items": [], "chances": [], "remaining": None}
         ids, found = browsing.next_items(
@@ -121,9 +122,9 @@ def item(engine: Database, campaign: NamedCampaign, item: RowId) -> Any:
 
 @router.post("/adjudicate/items/{item}")
 def decide(
-    engine: Database, campaign: NamedCampaign, author: SignedIn, item: RowId, made: Decision
+    engine: Database, campaign: NamedCampaign, author: SignedIn, item: RowId, made: DecisionBody
 ) -> dict[str, Any]:
-    verdict = decisions.Verdict(made.label, made.rationale, made.reason, made.note)
+    verdict = decisions.Decision(made.label, made.rationale, made.reason, made.note)
     batch, decision = decisions.decide(engine, campaign, author.name, item, made.seen, verdict)
     return {"batch": batch, "decision_id": decision}
 
@@ -134,7 +135,7 @@ def accept_all(
 ) -> dict[str, Any]:
     with reading(engine) as connection:
         matching = browsing.matching(
-            connection, campaign, standing(connection, campaign), asked.filter
+            connection, campaign, count_items(connection, campaign), asked.filter
         )
     batch = decisions.accept_all(engine, campaign, author.name, matching)
     return {"batch": batch.token, "count": batch.size}

@@ -13,10 +13,10 @@ from sqlalchemy import Connection, Engine, text
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.records import MAX_ID_LENGTH, MAX_SENTENCE_LENGTH
 from konkyo_server.db.group_commit import GroupCommit
-from konkyo_server.services.joining import Arrival, join
-from konkyo_server.services.leasing import Task, next_task
-from konkyo_server.services.submitting import Receipt, Reply, submit_task
-from konkyo_server.services.workers import Standing, standing
+from konkyo_server.services.crowd.joining import Arrival, join
+from konkyo_server.services.crowd.leasing import Task, next_task
+from konkyo_server.services.crowd.submitting import Receipt, Reply, submit_task
+from konkyo_server.services.crowd.workers import Standing, standing
 from konkyo_server.web.limits import client_address
 from konkyo_server.web.pages import YEAR, set_cookie
 

@@ -6,17 +6,20 @@ from sqlalchemy import Engine
 
 from konkyo_corpus.project import Project
 from konkyo_server.db.group_commit import GroupCommit
+from konkyo_server.services.adjudication.browsing import Claims
 from konkyo_server.services.background import Background
-from konkyo_server.services.browsing import Claims
 from konkyo_server.web import (
     accounts,
     adjudication,
     api,
+    campaign_settings,
     check_editor,
     dashboard,
+    held,
     payments,
-    steering,
+    release,
     task_page,
+    workers,
 )
 from konkyo_server.web.faults import add_fault_handlers
 from konkyo_server.web.guard import Guard
@@ -28,7 +31,10 @@ _ROUTERS = (
     task_page.router,
     dashboard.router,
     adjudication.router,
-    steering.router,
+    campaign_settings.router,
+    held.router,
+    workers.router,
+    release.router,
     check_editor.router,
     payments.router,
     accounts.router,

@@ -13,7 +13,7 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.text import normalise
 from konkyo_corpus.tokens import project_tokeniser
 from konkyo_server.db import reading
-from konkyo_server.services import checks
+from konkyo_server.services.campaigns import checks
 from konkyo_server.web.dependencies import (
     MAX_ROW_ID,
     CurrentProject,

@@ -1,22 +1,23 @@
-"""The pages that show how campaigns stand, and the download of a release."""
+"""The pages that show how campaigns stand."""
 
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
-from fastapi import Depends, Form, Query, Request, Response
-from fastapi.responses import FileResponse
-from starlette.background import BackgroundTask
+from fastapi import Depends, Query, Request, Response
 
 from konkyo_corpus.agreement import label_alpha
 from konkyo_server.db import reading
-from konkyo_server.db.tables import Hold
+from konkyo_server.db.tables.campaigns import Hold
 from konkyo_server.services.background import Background
-from konkyo_server.services.campaigns import list_campaigns
-from konkyo_server.services.figures import activity, check_table, concord_counts, worker_table
-from konkyo_server.services.items import count_held
-from konkyo_server.services.labels import standing
+from konkyo_server.services.campaigns.holds import count_held
+from konkyo_server.services.campaigns.store import list_campaigns
+from konkyo_server.services.reports.counts import count_items
+from konkyo_server.services.reports.statistics import (
+    activity,
+    check_table,
+    concord_counts,
+    worker_table,
+)
 from konkyo_server.web.dependencies import Database, NamedCampaign, dashboard_router
 from konkyo_server.web.pages import render
 
@@ -44,7 +45,7 @@ def _paged(rows: list[dict[str, Any]], page: int) -> dict[str, Any]:
 @router.get("")
 def campaign_list(request: Request, engine: Database) -> Response:
     with reading(engine) as connection:
-        rows = [(c, standing(connection, c)) for c in list_campaigns(connection)]
+        rows = [(c, count_items(connection, c)) for c in list_campaigns(connection)]
     return render(request, "dashboard/campaigns.html", rows=rows)
 
 
@@ -53,7 +54,7 @@ def overview(
     request: Request, engine: Database, campaign: NamedCampaign, reports: Reports
 ) -> Response:
     with reading(engine) as connection:
-        counts = standing(connection, campaign)
+        counts = count_items(connection, campaign)
         context: dict[str, Any] = {
             "held": count_held(connection, campaign, Hold.WAITING),
             "activity": activity(connection, campaign, time.time()),
@@ -106,26 +107,3 @@ def checks(
         rows = check_table(connection, campaign, crowd.value["checks"] if crowd.value else {})
     context = {"campaign": campaign, "crowd": crowd} | _paged(rows, page)
     return render(request, "dashboard/checks.html", 200, **context)
-
-
-@router.get("/campaigns/{name}/audit")
-def audit(
-    request: Request, engine: Database, campaign: NamedCampaign, reports: Reports
-) -> Response:
-    with reading(engine) as connection:
-        report = reports.report(connection, campaign, "audit")
-    return render(request, "dashboard/audit.html", campaign=campaign, report=report)
-
-
-@router.post("/download")
-def download(reports: Reports, campaign: Annotated[str, Form(max_length=200)] = "") -> Response:
-    """A POST, because releasing an item fixes its split."""
-    scratch = TemporaryDirectory(prefix="konkyo-")
-    try:
-        folder = Path(scratch.name) / "release"
-        archive = reports.run("release", [campaign] if campaign else [], folder=str(folder))
-    except BaseException:
-        scratch.cleanup()
-        raise
-    name = f"{campaign or 'release'}.zip"
-    return FileResponse(archive, filename=name, background=BackgroundTask(scratch.cleanup))

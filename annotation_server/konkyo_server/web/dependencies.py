@@ -10,7 +10,7 @@ from sqlalchemy import Engine
 from konkyo_corpus.project import Project
 from konkyo_server.db import reading
 from konkyo_server.services.accounts import Author, signed_in_author
-from konkyo_server.services.campaigns import Campaign, find_campaign
+from konkyo_server.services.campaigns.store import Campaign, find_campaign
 
 AUTHOR_COOKIE = "konkyo_author"
 MAX_ROW_ID = 2**31 - 1

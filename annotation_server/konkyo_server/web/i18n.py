@@ -8,7 +8,7 @@ from babel.messages.pofile import read_po
 from babel.support import Translations
 from fastapi import Request
 
-from konkyo_server.services.briefing import LANGUAGES, LOCALES
+from konkyo_server.services.campaigns.briefing import LANGUAGES, LOCALES
 
 LANGUAGE_COOKIE = "konkyo_language"
 

@@ -9,8 +9,8 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from konkyo_server.services.briefing import LANGUAGES
-from konkyo_server.services.campaigns import Campaign
+from konkyo_server.services.campaigns.briefing import LANGUAGES
+from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.web.i18n import LANGUAGE_COOKIE, language_of, translations
 
 YEAR = 365 * 86_400

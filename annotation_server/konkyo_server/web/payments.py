@@ -13,7 +13,7 @@ from fastapi import Form, Request, Response, UploadFile
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.spreadsheet import write_spreadsheet
 from konkyo_server.db import reading
-from konkyo_server.services.payments import Claim, Work, match_codes, work_done
+from konkyo_server.services.crowd.payments import Claim, Work, match_codes, work_done
 from konkyo_server.web.dependencies import Database, NamedCampaign, dashboard_router
 from konkyo_server.web.pages import render
 

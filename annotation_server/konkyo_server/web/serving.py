@@ -12,7 +12,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_server.db import opened, reading
 from konkyo_server.services.accounts import author_names, make_setup_link
-from konkyo_server.services.campaigns import list_campaigns
+from konkyo_server.services.campaigns.store import list_campaigns
 from konkyo_server.web.app import create_app
 from konkyo_server.web.settings import ServeSettings, invitation_url
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from konkyo_corpus.project import Settings
-from konkyo_server.services.campaigns import Campaign
+from konkyo_server.services.campaigns.store import Campaign
 
 _PROLIFIC_QUERY = (
     "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from fastapi import APIRouter, Request, Response
 
 from konkyo_server.db import reading
-from konkyo_server.services.briefing import briefing
-from konkyo_server.services.joining import invited_campaign
+from konkyo_server.services.campaigns.briefing import briefing
+from konkyo_server.services.crowd.joining import invited_campaign
 from konkyo_server.web.dependencies import Database
 from konkyo_server.web.i18n import language_of
 from konkyo_server.web.pages import render

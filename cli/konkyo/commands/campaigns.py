@@ -80,7 +80,7 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Open a campaign and print its invitation."""
-    from konkyo_server.services.creation import create_campaign
+    from konkyo_server.services.campaigns.creation import create_campaign
     from konkyo_server.web.settings import ServeSettings, invitation_url
 
     project = current_project(context)
@@ -125,7 +125,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add items or checks. Those that the campaign has are passed over."""
-    from konkyo_server.services.creation import add_to_campaign
+    from konkyo_server.services.campaigns.creation import add_to_campaign
 
     project = current_project(context)
     if (file and items) or not (file or items or stage or checks):
@@ -155,7 +155,7 @@ def _source(
 @campaign.command("list")
 def list_all(context: Context, as_json: AsJson = False) -> None:
     """List the campaigns."""
-    from konkyo_server.services.steering import campaign_statuses
+    from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 
     statuses = campaign_statuses(current_project(context))
     if as_json:
@@ -171,7 +171,7 @@ def list_all(context: Context, as_json: AsJson = False) -> None:
 @campaign.command()
 def status(context: Context, name: Name, as_json: AsJson = False) -> None:
     """Show where a campaign stands."""
-    from konkyo_server.services.steering import campaign_statuses
+    from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 
     report = asdict(campaign_statuses(current_project(context), name)[0])
     if as_json:
@@ -186,7 +186,7 @@ def status(context: Context, name: Name, as_json: AsJson = False) -> None:
 @campaign.command()
 def pause(context: Context, name: Name) -> None:
     """Give no new tasks. Those under way can still be handed in."""
-    from konkyo_server.services.steering import pause_campaign
+    from konkyo_server.services.campaigns.lifecycle import pause_campaign
 
     pause_campaign(current_project(context), name)
     print(f"Paused {name}.")
@@ -195,7 +195,7 @@ def pause(context: Context, name: Name) -> None:
 @campaign.command()
 def resume(context: Context, name: Name) -> None:
     """Give tasks again."""
-    from konkyo_server.services.steering import pause_campaign
+    from konkyo_server.services.campaigns.lifecycle import pause_campaign
 
     pause_campaign(current_project(context), name, paused=False)
     print(f"Resumed {name}.")
@@ -222,7 +222,7 @@ def payments(
 ) -> None:
     """List who did what, or match the codes in a platform's result file."""
     from konkyo_corpus.spreadsheet import write_spreadsheet
-    from konkyo_server.services import payments
+    from konkyo_server.services.crowd import payments
 
     work = payments.campaign_work(current_project(context), name)
     if submissions:

@@ -1,0 +1,107 @@
+"""Campaigns, and the questions that they ask."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+from konkyo_server.db.tables.columns import Json, metadata, primary_id, reference, required
+
+
+class Hold(StrEnum):
+    """Why workers are not given an item."""
+
+    WAITING = "waiting"
+    WITHHELD = "withheld"
+
+
+# As literal SQL, because a database uses a partial index only for a query that repeats its terms.
+ITEM_IS_VACANT = text("needed > leased AND hold IS NULL")
+_ITEM_IS_HELD = text("hold IS NOT NULL")
+
+
+def content() -> list[Column[Any]]:
+    sentences = [required(name, Text, "") for name in ("premise", "hypothesis", "text")]
+    return [required("key", Text), *sentences, required("tokens", Json, ())]
+
+
+campaigns = Table(
+    "campaigns",
+    metadata,
+    primary_id(),
+    required("name", Text, unique=True),
+    required("kind", Text),
+    required("created_at", Double),
+    required("rules", Json),
+    required("texts", Json, {}),
+    # Goes up with every change to the campaign or its checks, so that a server may cache both.
+    required("revision", Integer, 0),
+    required("paused", Boolean, False),
+    required("simulated", Boolean, False),
+    Column("invite", Text, unique=True),
+    # An imported campaign has a source in place of an invitation.
+    Column("source_file", Text),
+    Column("source_layout", Text),
+    Column("source_digest", Text),
+    Column("licence", Text),
+)
+
+items = Table(
+    "items",
+    metadata,
+    # Items go out in the order of `id`, which is shuffled. `position` is the file's order.
+    primary_id(),
+    reference("campaigns"),
+    required("position", Integer),
+    *content(),
+    Column("split", Text),
+    Column("extra", Json),
+    Column("hold", Text),
+    # The judgments still wanted, and how many of those are out in open tasks.
+    required("needed", Integer, 0),
+    required("leased", Integer, 0),
+    required("finished", Boolean, False),
+    # Tallies of the judgments that count. `majority` is set once finished, unless tied.
+    Column("votes", Json),
+    Column("token_votes", Json),
+    Column("vote_rounds", Json),
+    Column("majority", Text),
+    # The author's decision now in force.
+    Column("decision_id", Integer),
+    Column("label", Text),
+    Column("excluded", Text),
+    UniqueConstraint("campaign_id", "key"),
+    UniqueConstraint("campaign_id", "position"),
+    CheckConstraint("needed >= 0 AND leased >= 0", name="counts"),
+    Index("ix_items_overview", "campaign_id", "finished", "majority", "label", "excluded", "votes"),
+    Index(
+        "ix_items_vacant",
+        "campaign_id",
+        "id",
+        sqlite_where=ITEM_IS_VACANT,
+        postgresql_where=ITEM_IS_VACANT,
+    ),
+    Index(None, "campaign_id", "hold", sqlite_where=_ITEM_IS_HELD, postgresql_where=_ITEM_IS_HELD),
+)
+
+checks = Table(
+    "checks",
+    metadata,
+    primary_id(),
+    reference("campaigns", index=True),
+    *content(),
+    required("label", Text),
+    required("rationale", Json, ()),
+    required("retired", Boolean, False),
+)

@@ -1,0 +1,1 @@
+"""The author's reading of what the crowd said."""

@@ -1,0 +1,1 @@
+"""Campaigns, with their items, checks, rules and texts."""

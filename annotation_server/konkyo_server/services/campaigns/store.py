@@ -1,0 +1,103 @@
+"""Campaigns: how they are stored and found."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Engine, Row, insert, select, update
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.tasks import KINDS, TaskKind
+from konkyo_corpus.text import fold
+from konkyo_server.db import reading
+from konkyo_server.db.tables.campaigns import campaigns, checks, items
+from konkyo_server.services.campaigns.rules import Rules
+from konkyo_server.services.errors import Conflict, NotFound
+
+MAX_NAME_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Campaign:
+    """A row of `campaigns`."""
+
+    id: int
+    name: str
+    kind: TaskKind
+    created_at: float
+    rules: Rules
+    texts: Mapping[str, str]
+    """What the author wrote in place of the standard texts, under keys such as `pay.ja`."""
+    revision: int
+    paused: bool
+    simulated: bool
+    invite: str | None
+    source_file: str | None
+    source_layout: str | None
+    source_digest: str | None
+    licence: str | None
+
+    @classmethod
+    def of(cls, row: Row[Any]) -> "Campaign":
+        parsed: dict[str, Any] = {"kind": KINDS[row.kind], "rules": Rules(**row.rules)}
+        return cls(**row._asdict() | parsed)
+
+    @property
+    def imported(self) -> bool:
+        return self.source_file is not None
+
+
+def list_campaigns(connection: Connection) -> list[Campaign]:
+    """Every campaign, oldest first."""
+    return [Campaign.of(row) for row in connection.execute(select(campaigns).order_by("id"))]
+
+
+def find_campaign(connection: Connection, name: str) -> Campaign:
+    """The campaign of that name, or `NotFound`."""
+    if row := connection.execute(select(campaigns).filter_by(name=fold(name))).first():
+        return Campaign.of(row)
+    names = ", ".join(campaign.name for campaign in list_campaigns(connection))
+    advice = f"Use one of: {names}." if names else "Make one with `konkyo campaign create`."
+    raise NotFound(f"There is no campaign {name!r}. {advice}")
+
+
+def insert_campaign(
+    connection: Connection, name: str, kind: TaskKind, rules: Rules, **columns: Any
+) -> Campaign:
+    """Add an empty campaign, under a name that is new and safe in a path and a URL."""
+    name = fold(name)
+    if not re.fullmatch(r"\w[\w.() -]*(?<![. ])", name) or len(name) > MAX_NAME_LENGTH:
+        raise KonkyoError(
+            f"{name!r} cannot name a campaign. Use up to {MAX_NAME_LENGTH} letters, digits, "
+            "spaces and . - _ ( ), beginning with a letter or a digit."
+        )
+    for taken in connection.scalars(select(campaigns.c.name)):
+        if taken.casefold() == name.casefold():
+            raise KonkyoError(f"There is a campaign {taken!r} already. Choose another name.")
+    row = {"name": name, "kind": kind.name, "created_at": time.time(), "rules": rules.model_dump()}
+    connection.execute(insert(campaigns), row | columns)
+    return find_campaign(connection, name)
+
+
+def revise_campaign(connection: Connection, campaign: Campaign, **columns: Any) -> None:
+    """Change a campaign's columns, and tell running servers that it or its checks changed."""
+    if campaign.imported:
+        raise Conflict(f"{campaign.name} was imported, so it has no workers to give tasks to.")
+    chosen = update(campaigns).filter_by(id=campaign.id)
+    connection.execute(chosen.values(revision=campaigns.c.revision + 1, **columns))
+
+
+def known_pairs(engine: Engine) -> set[tuple[str, str]]:
+    """Every `(premise, hypothesis)` that a real campaign holds, as an item or a check."""
+    with reading(engine) as connection:
+        return {
+            (premise, hypothesis)
+            for table in (items, checks)
+            for premise, hypothesis in connection.execute(
+                select(table.c.premise, table.c.hypothesis)
+                .join(campaigns)
+                .where(~campaigns.c.simulated, table.c.text == "")
+            )
+        }

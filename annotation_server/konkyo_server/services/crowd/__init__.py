@@ -1,0 +1,1 @@
+"""Workers: joining, taking tasks, handing them in and being paid."""

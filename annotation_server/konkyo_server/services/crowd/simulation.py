@@ -1,0 +1,110 @@
+"""Fills a campaign that is marked as simulated, through the services that real workers use."""
+
+import time
+from collections.abc import Callable, Mapping
+from random import Random
+from typing import Any
+
+from sqlalchemy import Connection, Engine
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.grading import Answer
+from konkyo_corpus.tasks import TaskKind
+from konkyo_server.db import writing
+from konkyo_server.services.campaigns.items import content_of
+from konkyo_server.services.campaigns.lifecycle import status_of
+from konkyo_server.services.campaigns.store import Campaign, find_campaign
+from konkyo_server.services.crowd.joining import Arrival, join
+from konkyo_server.services.crowd.leasing import next_task
+from konkyo_server.services.crowd.setup import setup_of
+from konkyo_server.services.crowd.submitting import Reply, submit_task
+
+Question = Mapping[str, Any]
+"""As the worker API sends it."""
+
+_TASKS_AN_HOUR = 12
+
+
+def simulate(
+    engine: Engine,
+    name: str,
+    truth: Callable[[Question], Answer] | None = None,
+    *,
+    workers: int = 8,
+    share: float = 0.85,
+    seed: int = 0,
+) -> None:
+    """Collect about `share` of the judgments, at a pace that ends now.
+
+    Workers give `truth`'s answer but for slips; by default it goes by the characters that the
+    two sentences share. The first worker only guesses, and so gets blocked.
+    """
+    with writing(engine) as connection:
+        _fill(connection, find_campaign(connection, name), truth, workers, share, Random(seed))
+
+
+def _fill(
+    connection: Connection,
+    campaign: Campaign,
+    truth: Callable[[Question], Answer] | None,
+    workers: int,
+    share: float,
+    random: Random,
+) -> None:
+    if not (campaign.simulated and campaign.invite):
+        raise KonkyoError(f"{campaign.name} is a real campaign. Simulated answers would spoil it.")
+    size = status_of(connection, campaign).items
+    checks = setup_of(connection, campaign.id, campaign.revision).checks.values()
+    kind, rules = campaign.kind, campaign.rules
+    key = {
+        content_of(c.record): Answer(c.record.label or "", c.record.rationale or ()) for c in checks
+    }
+    wanted = round(share * size * rules.per_item)
+    end, seconds_each = time.time() - 300, 3_600 / _TASKS_AN_HOUR / rules.task_size
+    now = end - wanted * seconds_each
+    slips = {}
+    for number in range(workers):
+        arrival = Arrival(campaign.invite, f"simulated-{number + 1}", device=str(number))
+        cookie = join(connection, arrival, now, simulated=True)
+        slips[cookie] = random.uniform(0.04, 0.2) if number else 1.0
+
+    def answer(question: Question, slip: float) -> Answer:
+        content = tuple(question.get(field, "") for field in ("premise", "hypothesis", "text"))
+        known = key.get((content[0], content[1], content[2]))
+        # Checks are chosen for being clear, so workers slip on them less.
+        if random.random() < (slip**2 if known else slip):
+            return _guess(kind, question, random)
+        return known or (truth(question) if truth else _by_overlap(kind, question))
+
+    while slips and wanted > 0:
+        cookie = random.choice(list(slips))
+        if not (task := next_task(connection, cookie, now)):
+            del slips[cookie]
+            continue
+        pace = 1 if slips[cookie] == 1 else 9
+        replies = [
+            Reply(question["id"], answer(question, slips[cookie]), pace * random.uniform(0.5, 1.5))
+            for question in task.questions
+        ]
+        spent = sum(reply.seconds or 0 for reply in replies)
+        if submit_task(connection, cookie, task.id, replies, now + spent).accepted:
+            wanted -= len(replies) - rules.checks_per_task
+        now = end - (wanted + random.uniform(0, 3 * rules.task_size)) * seconds_each
+
+
+def _guess(kind: TaskKind, question: Question, random: Random) -> Answer:
+    label = random.choice(kind.answers)
+    marks = label == kind.rationale_label
+    return Answer(label, (random.randrange(len(question["tokens"])),) if marks else ())
+
+
+def _by_overlap(kind: TaskKind, question: Question) -> Answer:
+    if not kind.rationale_label:
+        return Answer(Random(question["text"]).choice(kind.labels))
+    unsupported = tuple(
+        index
+        for index, token in enumerate(question["tokens"])
+        if (content := {c for c in token if c.isalnum() and not "ぁ" <= c <= "ゖ"})
+        and content.isdisjoint(question["premise"])
+    )
+    return Answer(kind.rationale_label, unsupported) if unsupported else Answer(kind.labels[0])

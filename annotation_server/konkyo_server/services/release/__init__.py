@@ -1,0 +1,1 @@
+"""Labelled records, into and out of the project."""

@@ -1,0 +1,1 @@
+"""The statistics of a campaign, its workers and its checks."""

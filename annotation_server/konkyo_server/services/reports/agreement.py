@@ -1,0 +1,80 @@
+"""The figures that need every answer read: agreement on tokens, by worker and by check."""
+
+from collections import Counter
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from konkyo_corpus.agreement import token_alpha
+from konkyo_corpus.records import Record
+from konkyo_corpus.tasks import UNKNOWN
+from konkyo_corpus.votes import label_votes
+from konkyo_server.db.tables.campaigns import items
+from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, check_answers, judgments, workers
+from konkyo_server.services.campaigns.store import Campaign
+
+_FEWEST_OTHER_CHECKS = 3
+_GOOD_PASS_RATE = 0.8
+
+
+def crowd_report(connection: Connection, campaign: Campaign) -> dict[str, Any]:
+    """Plain JSON, so ids are strings."""
+    rows = connection.execute(
+        select(*items.c["tokens", "votes", "token_votes"]).where(
+            items.c.campaign_id == campaign.id, items.c.token_votes.is_not(None)
+        )
+    )
+    records = (Record("", tokens=t, votes=votes, token_votes=marks) for t, votes, marks in rows)
+    return {
+        "token_alpha": token_alpha(records, summed=campaign.source_layout == "jrte"),
+        "agreement": _agreement(connection, campaign),
+        "checks": _check_results(connection, campaign),
+    }
+
+
+def _agreement(connection: Connection, campaign: Campaign) -> dict[str, float]:
+    """For each worker, the share of the other answers to their items that have their label."""
+    kind = campaign.kind
+    grouped = (judgments.c.worker_id, judgments.c.label, items.c.votes)
+    rows = connection.execute(
+        select(*grouped, func.count())
+        .select_from(COUNTED_JUDGMENTS.join(items, items.c.id == judgments.c.item_id))
+        .where(items.c.campaign_id == campaign.id)
+        .group_by(*grouped)
+    )
+    agreed: Counter[int] = Counter()
+    compared: Counter[int] = Counter()
+    for worker, answer, votes, times in rows:
+        if label := kind.unknown_counts_as if answer == UNKNOWN else answer:
+            counts = label_votes(kind, votes)
+            agreed[worker] += times * (counts[label] - 1)
+            compared[worker] += times * (counts.total() - 1)
+    return {str(worker): agreed[worker] / count for worker, count in compared.items() if count}
+
+
+def _check_results(connection: Connection, campaign: Campaign) -> dict[str, Counter[str]]:
+    """For each check, how often it was met and failed: by all, and by good workers.
+
+    A worker is good by their record on the other checks, so that a faulty check cannot hide by
+    making those who meet it look bad.
+    """
+    grouped = (check_answers.c.check_id, check_answers.c.worker_id)
+    rows = connection.execute(
+        select(*grouped, func.count().filter(check_answers.c.passed), func.count())
+        .join(workers, workers.c.id == check_answers.c.worker_id)
+        .where(workers.c.campaign_id == campaign.id, ~workers.c.discarded)
+        .group_by(*grouped)
+    ).all()
+    all_passed: Counter[int] = Counter()
+    all_met: Counter[int] = Counter()
+    for _, worker, passed, met in rows:
+        all_passed[worker] += passed
+        all_met[worker] += met
+    results: dict[str, Counter[str]] = {}
+    for check, worker, passed, met in rows:
+        result = results.setdefault(str(check), Counter())
+        result.update(met=met, failed=met - passed)
+        others, others_passed = all_met[worker] - met, all_passed[worker] - passed
+        if others >= _FEWEST_OTHER_CHECKS and others_passed >= _GOOD_PASS_RATE * others:
+            result.update(good_met=met, good_failed=met - passed)
+    return results

@@ -1,0 +1,57 @@
+"""A campaign's items, counted by state and by label."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, func, select
+
+from konkyo_server.db.tables.campaigns import items
+from konkyo_server.services.campaigns.states import STATE, State
+from konkyo_server.services.campaigns.store import Campaign
+
+
+@dataclass(frozen=True)
+class ItemCounts:
+    """A campaign's items in figures."""
+
+    items: int
+    finished: int
+    states: Mapping[State, int]
+    """A count for every state. `tied` and `majority` are those that await an author."""
+    labels: Mapping[str, int]
+    overturned: int
+    tallies: Sequence[tuple[Mapping[str, int], int]]
+    """Each tally of votes that occurs, with the number of items that have it."""
+
+    @property
+    def waiting(self) -> int:
+        return self.states[State.TIED] + self.states[State.MAJORITY]
+
+    @property
+    def judgments(self) -> int:
+        return sum(sum(votes.values()) * times for votes, times in self.tallies)
+
+
+def count_items(connection: Connection, campaign: Campaign) -> ItemCounts:
+    """Count a campaign's items, in one pass over an index."""
+    grouped = items.c["finished", "majority", "label", "excluded", "votes"]
+    rows = connection.execute(
+        select(*grouped, STATE.label("state"), func.count().label("times"))
+        .where(items.c.campaign_id == campaign.id)
+        .group_by(*grouped)
+    ).all()
+    states: Counter[str] = Counter()
+    labels: Counter[str] = Counter()
+    for row in rows:
+        states[row.state] += row.times
+        if not row.excluded:
+            labels[row.label or row.majority] += row.times
+    return ItemCounts(
+        items=states.total(),
+        finished=sum(row.times for row in rows if row.finished),
+        states={state: states[state] for state in State},
+        labels={label: labels[label] for label in campaign.kind.labels},
+        overturned=sum(r.times for r in rows if r.label and r.majority not in (None, r.label)),
+        tallies=[(row.votes, row.times) for row in rows if row.votes],
+    )
