@@ -14,7 +14,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from konkyo_corpus.tokens import dictionary
+from konkyo_corpus.japanese.dictionary import dictionary
 from konkyo_pipeline.analysis import Analysis, Failure, KnpOptions, open_analyzer
 from konkyo_pipeline.analysis.knp_output import read_output
 

@@ -14,8 +14,8 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from konkyo_pipeline.argumentation.evaluation.scores import MEASURES, score
 from konkyo_pipeline.argumentation.formats import read_units
-from konkyo_pipeline.argumentation.scores import MEASURES, score
 from konkyo_pipeline.argumentation.splits import annotated, own_split, read_folds
 from konkyo_pipeline.argumentation.units import BODY, SUPPORT, Unit
 from konkyo_pipeline.models.card import read_card
@@ -57,7 +57,7 @@ def speed(model: Path, data: Path, count: int) -> None:
     """The whole command, start-up included, against one plain pass of the uncut encoder."""
     import torch
 
-    from konkyo_pipeline.models.pretrained import open_pretrained
+    from konkyo_pipeline.models.network.pretrained import open_pretrained
 
     units = annotated(read_units(data))[:count]
     with tempfile.TemporaryDirectory() as folder:

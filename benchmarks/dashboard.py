@@ -22,9 +22,9 @@ from sqlalchemy import insert, select
 from benchmarks.server_crowd import Server
 from konkyo.demo import SAMPLE
 from konkyo_corpus.grading import Answer
+from konkyo_corpus.japanese.tokens import Tokeniser
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import Record, content_id
-from konkyo_corpus.tokens import Tokeniser
 from konkyo_server.db import opened, tables, writing
 from konkyo_server.services import accounts
 from konkyo_server.services.campaigns.creation import create_campaign
@@ -62,8 +62,8 @@ def fill(project: Project, count: int) -> None:
     rows: dict[str, list] = {"workers": [], "tasks": [], "judgments": [], "check_answers": []}
     own, tallies, now = {"campaign_id": campaign.id}, [], time.time()
     with opened(project) as engine, writing(engine) as connection:
-        items = connection.execute(select(tables.items).order_by("id")).all()
-        check_ids = connection.scalars(select(tables.checks.c.id)).all()
+        items = connection.execute(select(tables.campaigns.items).order_by("id")).all()
+        check_ids = connection.scalars(select(tables.campaigns.checks.c.id)).all()
         for block, start in enumerate(range(0, len(items), 10)):
             given = []
             for seat in range(3):
@@ -88,7 +88,7 @@ def fill(project: Project, count: int) -> None:
             for item, *answers in zip(items[start : start + 10], *given, strict=True):
                 tallies.append(tally(campaign, item, answers))
         for name, values in rows.items():
-            connection.execute(insert(getattr(tables, name)), values)
+            connection.execute(insert(tables.metadata.tables[name]), values)
         connection.execute(SAVE_TALLY, tallies)
 
 

@@ -8,7 +8,7 @@ from random import Random
 from konkyo_corpus.record_files import write_jsonl
 from konkyo_corpus.records import content_id
 from konkyo_corpus.tasks import FEATURE
-from konkyo_pipeline.models.starter import starter_rows
+from konkyo_pipeline.models.training.starter import starter_rows
 
 _JOINT = re.compile(r"(?<=[一-龥ァ-ヺー][はがもにでを])")
 

@@ -17,12 +17,12 @@ import transformers
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
 from konkyo_pipeline.models.hub import fetch
-from konkyo_pipeline.models.judging import judge
+from konkyo_pipeline.models.inference.prediction import judge
+from konkyo_pipeline.models.lexical.overlap import known_words
 from konkyo_pipeline.models.load import load_entailment, load_filters
 from konkyo_pipeline.models.metrics import measure
-from konkyo_pipeline.models.network import load_network
-from konkyo_pipeline.models.overlap import known_words
-from konkyo_pipeline.models.pretrained import silence_transformers
+from konkyo_pipeline.models.network.model import load_network
+from konkyo_pipeline.models.network.pretrained import silence_transformers
 
 
 def rate(work, rows):

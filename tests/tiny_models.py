@@ -10,9 +10,9 @@ from pathlib import Path
 
 from konkyo_corpus.project import Project
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
-from konkyo_pipeline.models.data import Labelled
-from konkyo_pipeline.models.starter import starter_rows
-from konkyo_pipeline.models.training import train_entailment, train_filters
+from konkyo_pipeline.models.training.data import Labelled
+from konkyo_pipeline.models.training.run import train_entailment, train_filters
+from konkyo_pipeline.models.training.starter import starter_rows
 
 WINDOW = 64
 QUICKLY = {"epochs": 1, "batch_size": 128, "warm_start": False}

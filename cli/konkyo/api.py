@@ -9,10 +9,10 @@ from konkyo_corpus.record_files import read_records, write_jsonl
 from konkyo_corpus.records import Record
 from konkyo_corpus.release.folder import read_release
 from konkyo_corpus.text import normalise
-from konkyo_pipeline.filters.explaining import explain
+from konkyo_pipeline.explaining import explain
 from konkyo_pipeline.filters.funnel import filter_reviews
 from konkyo_pipeline.filters.results import dropped, kept
-from konkyo_pipeline.models.evaluation import predict
+from konkyo_pipeline.models.evaluation.run import predict
 from konkyo_pipeline.models.load import load_entailment, load_filters
 from konkyo_pipeline.pairing import pair_base
 from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue

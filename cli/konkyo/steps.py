@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
     from konkyo_pipeline.knowledge.organizing import Knowledge
     from konkyo_pipeline.models.card import Card
-    from konkyo_pipeline.models.data import Source
-    from konkyo_pipeline.models.evaluation import Evaluation
+    from konkyo_pipeline.models.evaluation.run import Evaluation
+    from konkyo_pipeline.models.training.data import Source
     from konkyo_pipeline.pairing import Round
 
 Name = str | os.PathLike[str]
@@ -30,24 +30,24 @@ T = TypeVar("T")
 
 def train_filters(project: Project, feature: Name, polarity: Name, **options: Any) -> "Card":
     """Train the classifiers on two files or campaigns. `options` are `[train]` settings."""
-    from konkyo_pipeline.models import training
+    from konkyo_pipeline.models.training import run
 
     sources = source(project, feature), source(project, polarity)
-    return training.train_filters(project, *sources, **options)
+    return run.train_filters(project, *sources, **options)
 
 
 def train_entailment(project: Project, names: Names, **options: Any) -> "Card":
     """Train the entailment model on files or campaigns. `options` are `[train]` settings."""
-    from konkyo_pipeline.models import training
+    from konkyo_pipeline.models.training import run
 
-    return training.train_entailment(project, _sources(project, names), **options)
+    return run.train_entailment(project, _sources(project, names), **options)
 
 
 def evaluate(project: Project, task: str, names: Names) -> "Evaluation":
     """Score the project's model for a task on the test rows of files or campaigns."""
-    from konkyo_pipeline.models import evaluation
+    from konkyo_pipeline.models.evaluation import run
 
-    return evaluation.evaluate(project, task, _sources(project, names))
+    return run.evaluate(project, task, _sources(project, names))
 
 
 def pair_append(project: Project, avoid: Names = (), **options: Any) -> "Round":
@@ -85,7 +85,7 @@ def source(project: Project, name: Name) -> "Source":
     path = Path(name)
     if path == Path("-") or (path.exists() and not path.is_dir()):
         return name
-    from konkyo_pipeline.models.data import Labelled
+    from konkyo_pipeline.models.training.data import Labelled
     from konkyo_server.db import has_database, opened
     from konkyo_server.services.release.records import labelled_records
 

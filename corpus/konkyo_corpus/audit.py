@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from konkyo_corpus.japanese.tokens import Tokeniser
 from konkyo_corpus.linear import character_grams, fit, indicators
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.text import normalise
-from konkyo_corpus.tokens import Tokeniser
 
 _EXAMPLES = 20
 _FEWEST_TEST_ROWS = 20

@@ -8,7 +8,7 @@ from konkyo.main import app
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import write_jsonl
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
-from konkyo_pipeline.models import comparison
+from konkyo_pipeline.models.evaluation import comparison
 from tests.tiny_models import bundled, install_entailment, install_filters, tiny_encoder
 
 

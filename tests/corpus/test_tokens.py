@@ -6,13 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.tokens import (
-    Tokeniser,
-    dictionary,
-    project_tokeniser,
-    tokeniser_path,
-    train_pieces,
-)
+from konkyo_corpus.japanese.dictionary import dictionary
+from konkyo_corpus.japanese.tokens import Tokeniser, project_tokeniser, tokeniser_path, train_pieces
 
 FREQUENT = "縁側から庭園が見えます。"
 CORPUS = [FREQUENT] * 200 + [f"{n}階の縁側から庭園が見えます。" for n in range(50)]

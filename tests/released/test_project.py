@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import text
 
 from konkyo import export_release, read_records, read_release
-from konkyo_corpus.tokens import project_tokeniser
+from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_server.db import opened, reading
 from konkyo_server.db.backup import restore
 from konkyo_server.web.app import create_app

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from fastapi import Form, Query, Request, Response
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_fields import make_record, tokenised
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.text import normalise
-from konkyo_corpus.tokens import project_tokeniser
 from konkyo_server.db import reading
 from konkyo_server.services.campaigns import checks
 from konkyo_server.web.dependencies import (

@@ -72,7 +72,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a parser and a component tagger. A test split is left out."""
-    from konkyo_pipeline.argumentation.training import train_parser
+    from konkyo_pipeline.argumentation.training.trainer import train_parser
 
     project = current_project(context)
     report = train_parser(project, data, out, dev=dev, encoding=encoding, **_settings(context))
@@ -95,7 +95,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on DATA's test split, or on all of DATA if it has none."""
-    from konkyo_pipeline.argumentation.evaluation import evaluate_parser
+    from konkyo_pipeline.argumentation.evaluation.report import evaluate_parser
 
     project = current_project(context)
     report = evaluate_parser(project, model, data, against=against, plot=plot, encoding=encoding)
@@ -136,7 +136,7 @@ def parse(
     encoding: Encoding = None,
 ) -> None:
     """Print each paragraph's components and links as a line of JSON."""
-    from konkyo_pipeline.argumentation.outputs import unit_to_dict
+    from konkyo_pipeline.argumentation.output.writers import unit_to_dict
     from konkyo_pipeline.argumentation.parsing import parse_file
 
     project = current_project(context)
@@ -170,7 +170,7 @@ def experiment(
     as_json: AsJson = False,
 ) -> None:
     """Cross-validate, or repeat over seeds. A rerun resumes."""
-    from konkyo_pipeline.argumentation.experiments import run_experiment
+    from konkyo_pipeline.argumentation.training.experiments import run_experiment
 
     report = run_experiment(
         current_project(context),
@@ -208,7 +208,7 @@ def tables(
     as_json: AsJson = False,
 ) -> None:
     """Print the paper's tables 1 to 3 beside our scores. A rerun resumes."""
-    from konkyo_pipeline.argumentation.reproduction import reproduce_tables
+    from konkyo_pipeline.argumentation.training.reproduction import reproduce_tables
 
     rows = reproduce_tables(
         current_project(context),

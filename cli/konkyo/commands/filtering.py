@@ -20,7 +20,7 @@ from konkyo.terminal import (
 )
 
 if TYPE_CHECKING:
-    from konkyo_pipeline.filters.explaining import Explanation
+    from konkyo_pipeline.explaining import Explanation
     from konkyo_pipeline.filters.report import Funnel
 
 app = typer.Typer()
@@ -159,7 +159,7 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Say which stage dropped a sentence, and why."""
-    from konkyo_pipeline.filters import explaining
+    from konkyo_pipeline import explaining
 
     explanations = explaining.explain(current_project(context), text)
     if as_json:

@@ -105,9 +105,9 @@ def predict(
     _: Annotated[bool, typer.Option("--json", help="The output is JSON in any case.")] = False,
 ) -> None:
     """Print a JSON line for each row: label, score and, for entailment, rationale."""
-    from konkyo_pipeline.models import evaluation
+    from konkyo_pipeline.models.evaluation import run
 
-    for row in evaluation.predict(current_project(context), task, file):
+    for row in run.predict(current_project(context), task, file):
         print_json(row)
 
 
@@ -125,7 +125,7 @@ def compare(
 ) -> None:
     """The paper's table 3: train entailment on each file and on all, and score on each."""
     from konkyo.steps import source
-    from konkyo_pipeline.models import comparison
+    from konkyo_pipeline.models.evaluation import comparison
 
     project = current_project(context)
     sources = [source(project, name) for name in files]

@@ -15,10 +15,10 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 
+from konkyo_corpus.japanese.dictionary import dictionary
 from konkyo_corpus.linear import Vector, character_grams, held_out_logits, indicators
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
-from konkyo_corpus.tokens import dictionary
 from konkyo_corpus.votes import label_votes
 
 _CONTENT = {"名詞", "代名詞", "動詞", "形容詞", "形状詞", "副詞", "接頭辞", "接尾辞"}

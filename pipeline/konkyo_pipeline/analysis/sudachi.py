@@ -9,10 +9,10 @@ from functools import lru_cache
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from konkyo_corpus.tokens import dictionary
+from konkyo_corpus.japanese.dictionary import dictionary
+from konkyo_corpus.japanese.word_classes import word_class
 from konkyo_pipeline.analysis.guards import analysable
 from konkyo_pipeline.analysis.results import Analysis, Failure, structure_of
-from konkyo_pipeline.analysis.word_classes import word_class
 
 _RULES_VERSION = 1
 

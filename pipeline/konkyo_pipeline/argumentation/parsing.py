@@ -8,9 +8,9 @@ from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import write_jsonl
 from konkyo_corpus.tables import read_text
 from konkyo_corpus.tables.source import STANDARD_INPUT
-from konkyo_pipeline.argumentation.model import load_parser
-from konkyo_pipeline.argumentation.outputs import support_pairs, write_brat
-from konkyo_pipeline.argumentation.page import write_page
+from konkyo_pipeline.argumentation.network.model import load_parser
+from konkyo_pipeline.argumentation.output.page import write_page
+from konkyo_pipeline.argumentation.output.writers import support_pairs, write_brat
 from konkyo_pipeline.argumentation.segmentation import check_lengths, split_document
 from konkyo_pipeline.argumentation.units import Unit
 from konkyo_pipeline.progress import progress

@@ -6,7 +6,7 @@ from pathlib import Path
 import regex
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.tokens import dictionary
+from konkyo_corpus.japanese.dictionary import dictionary
 from konkyo_pipeline.argumentation.units import Span, Unit, paragraph_types
 
 LONGEST_TITLE = 25

@@ -14,8 +14,8 @@ from konkyo_corpus.atomic import atomic_folder
 from konkyo_corpus.digests import digest
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters import stages, store
+from konkyo_pipeline.filters.cache import judge_sentences
 from konkyo_pipeline.filters.counting import Counts, count_sentences
-from konkyo_pipeline.filters.findings import judge_sentences
 from konkyo_pipeline.filters.judges import PredicateJudge, close_judge, open_judge
 from konkyo_pipeline.filters.report import Funnel, StageCount
 from konkyo_pipeline.filters.results import FORMAT, RUN_FILE, last_run, results_folder

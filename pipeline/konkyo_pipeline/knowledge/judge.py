@@ -14,7 +14,7 @@ MODEL = "model"
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Support:
     holds: bool
     score: float
     """The model's probability, also where people have overruled it."""
@@ -50,7 +50,7 @@ class Judge:
         """For each labelled premise, bare: whether it entails `hypothesis`, and who said so."""
         return self._labels.get(bare(hypothesis), {})
 
-    def __call__(self, pairs: Sequence[Pair]) -> list[Verdict]:
+    def __call__(self, pairs: Sequence[Pair]) -> list[Support]:
         asked = [pair for pair in pairs if bare(pair[0]) != bare(pair[1])]
         scores = dict(zip(asked, self._score(asked), strict=True)) if asked else {}
         verdicts = []
@@ -58,5 +58,5 @@ class Judge:
             score = float(scores.get((premise, hypothesis), 1))
             by_model = (score >= self.threshold, MODEL)
             holds, settled_by = self.labels(hypothesis).get(bare(premise), by_model)
-            verdicts.append(Verdict(holds, score, settled_by))
+            verdicts.append(Support(holds, score, settled_by))
         return verdicts

@@ -10,16 +10,16 @@ from typing import Any
 from filelock import FileLock
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import write_jsonl
 from konkyo_corpus.records import Record
-from konkyo_corpus.tokens import project_tokeniser
 from konkyo_pipeline.filters.results import group_counts, group_sizes
 from konkyo_pipeline.knowledge import tables
 from konkyo_pipeline.knowledge.groups import group_statements
 from konkyo_pipeline.knowledge.judge import Judge, Pair
 from konkyo_pipeline.knowledge.pool import Pool, project_pool
-from konkyo_pipeline.knowledge.report import Findings, write_report
+from konkyo_pipeline.knowledge.report import Report, write_report
 from konkyo_pipeline.knowledge.retrieval import Retriever
 from konkyo_pipeline.knowledge.search import Node, Search
 from konkyo_pipeline.knowledge.settings import DEFAULT_TOP, OrganizeSettings
@@ -110,7 +110,7 @@ def organize(
     links = tables.link_table(nodes, pool)
     mentions = group_counts(project, links["sentence"].unique().to_pylist())
     sizes = group_sizes(project)
-    findings = Findings(
+    findings = Report(
         tables.statement_table(counts, own),
         links,
         group_statements(links, mentions, sizes),

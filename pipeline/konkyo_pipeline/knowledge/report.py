@@ -20,7 +20,7 @@ MOST_GROUP_ROWS = 500_000
 
 
 @dataclass(frozen=True)
-class Findings:
+class Report:
     statements: pa.Table
     links: pa.Table
     groups: pa.Table
@@ -32,7 +32,7 @@ class Findings:
     threshold: float
 
 
-def write_report(findings: Findings, path: Path) -> None:
+def write_report(findings: Report, path: Path) -> None:
     folder = files("konkyo_pipeline.knowledge") / "page"
     page, style, script = (
         (folder / f"report.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
@@ -47,7 +47,7 @@ def write_report(findings: Findings, path: Path) -> None:
         draft.write_text(html, encoding="utf-8", newline="\n")
 
 
-def _data(findings: Findings) -> dict[str, Any]:
+def _data(findings: Report) -> dict[str, Any]:
     """What the script draws from. Statements and sentences are referred to by their places."""
     statements = findings.statements.to_pylist()
     place = {statement["id"]: at for at, statement in enumerate(statements)}
@@ -79,9 +79,7 @@ def _data(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _groups(
-    findings: Findings, place: dict[str, int], shown: dict[str, int]
-) -> list[dict[str, Any]]:
+def _groups(findings: Report, place: dict[str, int], shown: dict[str, int]) -> list[dict[str, Any]]:
     """The groups, from the largest down, for as long as a browser can still open the page."""
     rows: Counter[str] = Counter()
     for table in (findings.groups, findings.mentions):

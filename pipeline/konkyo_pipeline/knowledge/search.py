@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from konkyo_pipeline.knowledge.judge import Judge, Verdict, bare
+from konkyo_pipeline.knowledge.judge import Judge, Support, bare
 from konkyo_pipeline.knowledge.pool import Pool
 from konkyo_pipeline.knowledge.retrieval import Query, Retriever
 
@@ -12,7 +12,7 @@ _SMALLEST_ROUND = 16
 _GROWTH = 0.25
 _STATEMENTS_IN_A_ROUND = 32
 _SHARE_FOR_SEARCHING = 0.85
-_RULED_OUT = Verdict(holds=False, score=0.0)
+_RULED_OUT = Support(holds=False, score=0.0)
 
 
 @dataclass(eq=False)
@@ -23,7 +23,7 @@ class Node:
     """Sentences that entail each other. The first stands for all."""
     required: frozenset[str] = frozenset()
     """Words that a supporter must have, unless people say otherwise."""
-    verdicts: dict[int, Verdict] = field(default_factory=dict)
+    verdicts: dict[int, Support] = field(default_factory=dict)
     parent: "Node | None" = None
     complete: bool = True
     """False if the budget ran out while its search was still finding supporters."""

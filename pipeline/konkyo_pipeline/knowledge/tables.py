@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.japanese.tokens import Tokeniser
 from konkyo_corpus.records import Record, content_id
-from konkyo_corpus.tokens import Tokeniser
 from konkyo_pipeline.knowledge.judge import Pair
 from konkyo_pipeline.knowledge.pool import Pool
 from konkyo_pipeline.knowledge.search import Node

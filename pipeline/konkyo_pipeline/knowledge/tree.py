@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import permutations, product
 
-from konkyo_pipeline.knowledge.judge import Judge, Pair, Verdict, bare
+from konkyo_pipeline.knowledge.judge import Judge, Pair, Support, bare
 from konkyo_pipeline.knowledge.retrieval import Retriever
 from konkyo_pipeline.knowledge.search import Node
 from konkyo_pipeline.knowledge.wording import wordings
@@ -88,7 +88,7 @@ class Hierarchy:
             )
             child.parent = child.parent or next((n for n in larger if self._fits(child, n)), None)
 
-    def _holding(self, pairs: Sequence[Pair]) -> dict[Pair, Verdict]:
+    def _holding(self, pairs: Sequence[Pair]) -> dict[Pair, Support]:
         """The pairs that hold. The model may not let 朝食が良い entail 朝食のパンが良い.
 
         Where it would, it has overlooked パン, which that statement's supporters must then have.

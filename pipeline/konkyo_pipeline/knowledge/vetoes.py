@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from konkyo_pipeline.knowledge.judge import Pair
 from konkyo_pipeline.knowledge.pool import Pool
 from konkyo_pipeline.knowledge.wording import Wording, opposite, wordings
-from konkyo_pipeline.models.filters import Filters
+from konkyo_pipeline.models.inference.filters import Filters
 
 _VIEWS = frozenset(("景色", "眺め", "眺望", "景観", "風景", "夜景", "絶景", "見える", "見る"))
 _WISH = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from konkyo_corpus.tokens import dictionary
+from konkyo_corpus.japanese.dictionary import dictionary
 
 NOT = "¬"
 

@@ -5,11 +5,12 @@ from pathlib import Path
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.models.cache import cached
-from konkyo_pipeline.models.encoder import Encoder, prepare_encoder
-from konkyo_pipeline.models.entailment import Entailment
-from konkyo_pipeline.models.filters import Filters
 from konkyo_pipeline.models.hub import DEFAULT_ENCODER, identity, locate
-from konkyo_pipeline.models.starter import starter_key
+from konkyo_pipeline.models.inference.encoder import Encoder
+from konkyo_pipeline.models.inference.entailment import Entailment
+from konkyo_pipeline.models.inference.filters import Filters
+from konkyo_pipeline.models.network.conversion import prepare_encoder
+from konkyo_pipeline.models.training.starter import starter_key
 
 __all__ = [
     "Encoder",
@@ -61,7 +62,7 @@ def load_encoder(
 
 def _starter(model: str) -> Path:
     def fill(folder: Path) -> None:
-        from konkyo_pipeline.models.training import train_starter
+        from konkyo_pipeline.models.training.run import train_starter
 
         train_starter(model, folder)
 

@@ -25,7 +25,7 @@ class Input:
         return [0] * (len(self.ids) - self.hypothesis) + [1] * self.hypothesis
 
 
-class Splitter:
+class PieceEncoder:
     """An encoder's tokeniser, with no padding and no truncation."""
 
     def __init__(self, tokenizer: Tokenizer, window: int) -> None:
@@ -37,7 +37,7 @@ class Splitter:
         self._space = tokenizer.token_to_id("▁")
 
     @classmethod
-    def open(cls, folder: Path, window: int) -> "Splitter":
+    def open(cls, folder: Path, window: int) -> "PieceEncoder":
         return cls(Tokenizer.from_file(str(folder / ENCODER_FOLDER / "tokenizer.json")), window)
 
     @property

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
-from konkyo_corpus.tokens import project_tokeniser
 from konkyo_pipeline.filters.store import exclusive
 from konkyo_pipeline.models.load import load_entailment
 from konkyo_pipeline.pairing.candidates import (

@@ -4,8 +4,9 @@ from typing import Any
 
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.digests import digest
+from konkyo_corpus.japanese.tokens import Tokeniser, tokeniser_path, train_pieces
 from konkyo_corpus.project import Project
-from konkyo_corpus.tokens import Tokeniser, tokeniser_path, train_pieces
+from konkyo_pipeline.cache import DiskCache
 from konkyo_pipeline.filters.results import sample_sentences
 from konkyo_pipeline.filters.store import exclusive
 from konkyo_pipeline.pairing.candidates import (
@@ -14,7 +15,6 @@ from konkyo_pipeline.pairing.candidates import (
     screened_candidates,
     shuffled,
 )
-from konkyo_pipeline.pairing.memo import Memo
 from konkyo_pipeline.pairing.rounds import Band, Draw, Round
 from konkyo_pipeline.pairing.settings import PairSettings
 
@@ -51,6 +51,6 @@ def _write_round(project: Project, settings: PairSettings) -> Round:
 
 def _review_pieces(project: Project, vocabulary: int) -> bytes:
     sentences = sample_sentences(project, _TOKENISER_SAMPLE)
-    return Memo(project.work / "tokenisers.sqlite").recall(
+    return DiskCache(project.work / "tokenisers.sqlite").recall(
         [digest([sentences, vocabulary])], lambda _: [train_pieces(sentences, vocabulary)]
     )

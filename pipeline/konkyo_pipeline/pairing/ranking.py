@@ -26,7 +26,7 @@ _LAST_ROW = (1 << 32) - 1
 _NOBODY = -(1 << 62)
 
 
-class Pool(Protocol):
+class VectorSource(Protocol):
     """Vectors that are read a block at a time: an array, or `SentenceVectors`."""
 
     def __len__(self) -> int: ...
@@ -47,7 +47,9 @@ def quantise(vectors: NDArray[np.floating]) -> Vectors:
     return np.rint(vectors * (SCALE / np.maximum(lengths, 1e-9))).astype(np.int16)  # type: ignore[no-any-return]
 
 
-def nearest(queries: Vectors, pool: Pool, depth: int, own: Ints | None = None) -> Neighbours:
+def nearest(
+    queries: Vectors, pool: VectorSource, depth: int, own: Ints | None = None
+) -> Neighbours:
     """Each query's `depth` nearest rows of `pool`, or all of a smaller pool. Ties go by row.
 
     `own` gives each query's own row, which is then never its neighbour.
@@ -62,7 +64,7 @@ def nearest(queries: Vectors, pool: Pool, depth: int, own: Ints | None = None) -
     return Neighbours(_LAST_ROW - (keys & _LAST_ROW), np.clip((keys >> 32) / SCALE**2, -1, 1))
 
 
-def _blocks(pool: Pool) -> Iterator[tuple[int, NDArray[np.float32]]]:
+def _blocks(pool: VectorSource) -> Iterator[tuple[int, NDArray[np.float32]]]:
     with progress("Ranking", len(pool)) as advance:
         for first in range(0, len(pool), _POOL_BLOCK):
             block = pool[first : first + _POOL_BLOCK]
@@ -70,7 +72,7 @@ def _blocks(pool: Pool) -> Iterator[tuple[int, NDArray[np.float32]]]:
             advance(len(block))
 
 
-def _best_on_cpu(queries: Vectors, pool: Pool, depth: int) -> Ints:
+def _best_on_cpu(queries: Vectors, pool: VectorSource, depth: int) -> Ints:
     best = np.full((len(queries), depth), _NOBODY)
     asked = queries.astype(np.float32)
     for first, block in _blocks(pool):
@@ -94,7 +96,7 @@ def _merge(best: Ints, products: NDArray[np.float32], first: int) -> Ints:
     return np.partition(np.hstack([rivals, best]), width)[:, width:]
 
 
-def _best_on_gpu(queries: Vectors, pool: Pool, depth: int, device: str = "cuda") -> Ints:
+def _best_on_gpu(queries: Vectors, pool: VectorSource, depth: int, device: str = "cuda") -> Ints:
     import torch
 
     best = torch.full((len(queries), depth), _NOBODY, device=device)

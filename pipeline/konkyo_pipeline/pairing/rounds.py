@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from konkyo_corpus.atomic import atomic_file
+from konkyo_corpus.japanese.tokens import Tokeniser
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records, write_jsonl
 from konkyo_corpus.records import Record, content_id
 from konkyo_corpus.tasks import ENTAILMENT
-from konkyo_corpus.tokens import Tokeniser
 from konkyo_pipeline.pairing.candidates import Candidates, Pair
 from konkyo_pipeline.pairing.screens import Effect
 

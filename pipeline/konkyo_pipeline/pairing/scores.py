@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from konkyo_corpus.project import Project
+from konkyo_pipeline.cache import DiskCache
 from konkyo_pipeline.models.load import Entailment
-from konkyo_pipeline.pairing.memo import Memo
 
 
 def cached_scores(
@@ -20,5 +20,5 @@ def cached_scores(
         scores = model.scores([by_key[key] for key in keys])
         return [row.tobytes() for row in scores.astype("<f4")[:, None]]
 
-    memo = Memo(project.work / "scores" / f"{model.fingerprint}.sqlite")
-    return np.frombuffer(memo.recall(["\t".join(pair) for pair in pairs], score), "<f4")
+    cache = DiskCache(project.work / "scores" / f"{model.fingerprint}.sqlite")
+    return np.frombuffer(cache.recall(["\t".join(pair) for pair in pairs], score), "<f4")

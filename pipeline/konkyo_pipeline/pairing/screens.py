@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from konkyo_corpus.japanese.dictionary import dictionary
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import MAX_SENTENCE_LENGTH
-from konkyo_corpus.tokens import dictionary
 from konkyo_pipeline.pairing.settings import PairSettings, ScreenName
 
 

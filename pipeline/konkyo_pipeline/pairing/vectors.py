@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from konkyo_corpus.digests import digest
 from konkyo_corpus.project import Project
+from konkyo_pipeline.cache import DiskCache
 from konkyo_pipeline.filters.results import sample_sentences
-from konkyo_pipeline.models.encoder import Encoder
+from konkyo_pipeline.models.inference.encoder import Encoder
 from konkyo_pipeline.models.load import load_encoder
-from konkyo_pipeline.pairing.memo import Memo
 from konkyo_pipeline.pairing.ranking import Vectors, quantise
 from konkyo_pipeline.pairing.settings import PairSettings
 from konkyo_pipeline.progress import progress
@@ -45,7 +45,7 @@ class SentenceVectors:
         self._encoder = encoder
         self._background = background
         name = digest([encoder.fingerprint, _SMOOTHING, background])
-        self._memo = Memo(folder / f"{name}.sqlite")
+        self._memo = DiskCache(folder / f"{name}.sqlite")
         self._common = self._common_component()
 
     def __len__(self) -> int:

@@ -12,10 +12,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.models.hub import fetch
-from konkyo_pipeline.models.pretrained import open_pretrained
+from konkyo_pipeline.models.network.pretrained import open_pretrained
 from konkyo_pipeline.pretraining.corpus import Ints
 from konkyo_pipeline.pretraining.examples import NO_ANSWER, Example
-from konkyo_pipeline.pretraining.head_start import FEWEST_HEADS, give_head_start
+from konkyo_pipeline.pretraining.initialisation import FEWEST_HEADS, give_head_start
 from konkyo_pipeline.pretraining.settings import Size
 
 _HEAD_WIDTH = 64

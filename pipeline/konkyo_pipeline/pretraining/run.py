@@ -18,13 +18,13 @@ from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.settings import FilterSettings
 from konkyo_pipeline.models.card import CARD_FILE, Card, read_card
 from konkyo_pipeline.models.hub import fetch, identity, locate
-from konkyo_pipeline.models.pretrained import silence_transformers
+from konkyo_pipeline.models.network.pretrained import silence_transformers
 from konkyo_pipeline.pretraining.corpus import Corpus, open_corpus, store_reviews
+from konkyo_pipeline.pretraining.distributed import ProcessGroup, join_group
 from konkyo_pipeline.pretraining.examples import Examples
 from konkyo_pipeline.pretraining.model import Learner, new_bert, open_for_pretraining
 from konkyo_pipeline.pretraining.scoring import Accuracies, baselines, score
 from konkyo_pipeline.pretraining.settings import CONTINUED, SIZES, PretrainSettings
-from konkyo_pipeline.pretraining.team import Team, join_team
 from konkyo_pipeline.pretraining.training import Plan, train
 from konkyo_pipeline.pretraining.vocabulary import fast_tokenizer, learn_vocabulary
 from konkyo_pipeline.reading import Layout, read_reviews
@@ -74,21 +74,21 @@ def pretrain(
     folder = project.models / settings.name
     home = project.work / "pretrain" / settings.name
     stored = home / "reviews.arrow"
-    with join_team() as team, _alone_in(home) if team.leads else nullcontext():
-        if team.leads:
+    with join_group() as group, _alone_in(home) if group.leads else nullcontext():
+        if group.leads:
             if located:
                 fetch(located)
             with atomic_file(stored) as draft:
                 store_reviews(
                     (review.sentences for review in read_reviews(project, paths, layout)), draft
                 )
-        team.wait_for_all()
+        group.wait_for_all()
         corpus = open_corpus(stored)
         chosen = settings.model_dump(exclude={"name", "encoder"})
         key = digest([_RECIPE, corpus.fingerprint, chosen, located and identity(located)])
         if not _is_done(folder, key, replace):
-            _Run(settings, located, corpus, team, home / key).train_into(folder)
-        if not team.leads:
+            _Run(settings, located, corpus, group, home / key).train_into(folder)
+        if not group.leads:
             return None
         shutil.rmtree(home / key, ignore_errors=True)
         stored.unlink()
@@ -143,7 +143,7 @@ class _Run:
     settings: PretrainSettings
     located: str | None
     corpus: Corpus
-    team: Team
+    group: ProcessGroup
     scratch: Path
 
     def train_into(self, folder: Path) -> None:
@@ -155,8 +155,8 @@ class _Run:
         def report(step: int) -> None:
             logger.info("Step %s. On held-out reviews: %s.", f"{step:,}", score(learner, tests))
 
-        train(learner, examples, plan, self.team, self.scratch / "checkpoint.safetensors", report)
-        if not self.team.leads:
+        train(learner, examples, plan, self.group, self.scratch / "checkpoint.safetensors", report)
+        if not self.group.leads:
             return
         accuracy = score(learner, tests)
         if accuracy.next_sentence is None:
@@ -201,9 +201,9 @@ class _Run:
             examples = Examples(reviews, tokenizer, window)
             model = new_bert(size, examples.token_counts, window)
         batch = settings.batch or recipe.batch
-        if batch < self.team.size:
+        if batch < self.group.size:
             raise KonkyoError(
-                f"A batch of {batch} is too small for {self.team.size} processes. Raise --batch."
+                f"A batch of {batch} is too small for {self.group.size} processes. Raise --batch."
             )
         steps = settings.steps or recipe.steps(len(examples), batch)
         rate = settings.rate or recipe.rate
@@ -212,9 +212,9 @@ class _Run:
 
     def _pieces(self) -> bytes:
         path = self.scratch / _PIECES_FILE
-        if self.team.leads and not path.exists():
+        if self.group.leads and not path.exists():
             logger.info("Learning the vocabulary.")
             with atomic_file(path) as draft:
                 draft.write_bytes(learn_vocabulary(self.corpus.training, self.settings.vocabulary))
-        self.team.wait_for_all()
+        self.group.wait_for_all()
         return path.read_bytes()

@@ -19,7 +19,7 @@ def options(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model(tmp_path_factory, corpus, options):
-    from konkyo_pipeline.argumentation.training import train_parser
+    from konkyo_pipeline.argumentation.training.trainer import train_parser
 
     project = Project(tmp_path_factory.mktemp("trained"))
     train_parser(project, corpus, project.root / "model", **options | {"members": 2})

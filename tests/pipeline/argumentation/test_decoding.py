@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from konkyo_pipeline.argumentation.decoding import best_tree
-from konkyo_pipeline.argumentation.tagger import best_spans
+from konkyo_pipeline.argumentation.network.decoding import best_tree
+from konkyo_pipeline.argumentation.network.tagger import best_spans
 from konkyo_pipeline.argumentation.units import find_cycle
 
 

@@ -3,9 +3,9 @@ import torch
 from safetensors import SafetensorError
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_pipeline.argumentation.features import Features
-from konkyo_pipeline.argumentation.glove import Glove
-from konkyo_pipeline.argumentation.quantised import Quantised
+from konkyo_pipeline.argumentation.network.features import Features
+from konkyo_pipeline.argumentation.network.glove import Glove
+from konkyo_pipeline.argumentation.network.quantised import Quantised
 from tests.pipeline.argumentation.arguments import unit
 from tests.tiny_models import WINDOW, tiny_encoder
 
@@ -53,7 +53,7 @@ def test_a_failed_write_of_vectors_is_an_os_error(features, monkeypatch):
     def full(*_):
         raise SafetensorError("No space left on device")
 
-    monkeypatch.setattr("konkyo_pipeline.argumentation.features.save_file", full)
+    monkeypatch.setattr("konkyo_pipeline.argumentation.network.features.save_file", full)
     with pytest.raises(OSError, match="No space left"):
         features.vectors([unit("部屋が広い。")])
 

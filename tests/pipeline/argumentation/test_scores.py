@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from konkyo_pipeline.argumentation.analyses import Accuracy, head_accuracy
-from konkyo_pipeline.argumentation.matching import end_to_end
-from konkyo_pipeline.argumentation.scores import bootstrap, score
+from konkyo_pipeline.argumentation.evaluation.analyses import Accuracy, head_accuracy
+from konkyo_pipeline.argumentation.evaluation.matching import end_to_end
+from konkyo_pipeline.argumentation.evaluation.scores import bootstrap, score
 from tests.pipeline.argumentation.arguments import unit
 
 TEXT = "a b c . so d e f . g h i"

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from konkyo_pipeline.argumentation.connectives import connective_wordings, trim_segment
-from konkyo_pipeline.argumentation.language import is_english
+from konkyo_pipeline.argumentation.network.language import is_english
 from konkyo_pipeline.argumentation.segmentation import split_document
 from tests.pipeline.argumentation.arguments import unit
 

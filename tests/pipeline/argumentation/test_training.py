@@ -8,15 +8,15 @@ import torch
 from safetensors.torch import load_file
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_pipeline.argumentation import experiments
-from konkyo_pipeline.argumentation.batches import collate, encode
-from konkyo_pipeline.argumentation.evaluation import evaluate_parser
-from konkyo_pipeline.argumentation.experiments import read_splits, run_experiment
+from konkyo_pipeline.argumentation.evaluation.report import evaluate_parser
 from konkyo_pipeline.argumentation.formats import read_units
-from konkyo_pipeline.argumentation.language import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
-from konkyo_pipeline.argumentation.model import load_parser
-from konkyo_pipeline.argumentation.reproduction import reproduce_tables
-from konkyo_pipeline.argumentation.training import choose_settings, train_parser
+from konkyo_pipeline.argumentation.network.batches import collate, encode
+from konkyo_pipeline.argumentation.network.language import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
+from konkyo_pipeline.argumentation.network.model import load_parser
+from konkyo_pipeline.argumentation.training import experiments
+from konkyo_pipeline.argumentation.training.experiments import read_splits, run_experiment
+from konkyo_pipeline.argumentation.training.reproduction import reproduce_tables
+from konkyo_pipeline.argumentation.training.trainer import choose_settings, train_parser
 from tests.pipeline.argumentation.arguments import conll, unit, write_microtexts
 from tests.tiny_models import tiny_encoder
 

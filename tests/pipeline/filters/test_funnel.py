@@ -6,8 +6,8 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.analysis import Failure
 from konkyo_pipeline.analysis.sudachi import SudachiAnalyzer
-from konkyo_pipeline.filters import counting, findings, results
-from konkyo_pipeline.filters.explaining import explain
+from konkyo_pipeline.explaining import explain
+from konkyo_pipeline.filters import cache, counting, results
 from konkyo_pipeline.filters.funnel import filter_reviews
 from konkyo_pipeline.filters.store import home
 from konkyo_pipeline.reading import read_reviews
@@ -128,7 +128,7 @@ def test_changed_content_is_read_again_and_old_results_go(project, write):
 
 
 def test_findings_of_other_inputs_do_not_pile_up(project, write, monkeypatch):
-    monkeypatch.setattr(findings, "_UNUSED_SENTENCES_KEPT", 1)
+    monkeypatch.setattr(cache, "_UNUSED_SENTENCES_KEPT", 1)
     for room in range(5):
         filter_reviews(project, [write("a.txt", f"{room}号室です。" * 2)], until="predicate")
     assert len(list((home(project) / "analyses").glob("*/*.parquet"))) == 2

@@ -8,7 +8,7 @@ import pytest
 
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.funnel import filter_reviews
-from konkyo_pipeline.models.filters import Filters, Scores
+from konkyo_pipeline.models.inference.filters import Filters, Scores
 from tests.tiny_models import install_filters, tiny_encoder
 
 MARKUP = "朝食が</script><img src=x onerror=alert(1)>美味しい。"

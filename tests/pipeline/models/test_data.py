@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import SPLITS, Record
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
-from konkyo_pipeline.models.data import Labelled, divide, read_labelled, soft_label
-from konkyo_pipeline.models.loop import plan
+from konkyo_pipeline.models.training.data import Labelled, divide, read_labelled, soft_label
+from konkyo_pipeline.models.training.loop import plan
 
 
 def sentences(kind, splits):

@@ -9,8 +9,8 @@ import transformers
 from tokenizers import Tokenizer, models, processors
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_pipeline.models import pretrained
 from konkyo_pipeline.models.hub import fetch, locate
+from konkyo_pipeline.models.network import pretrained
 from tests.tiny_models import tiny_encoder
 
 

@@ -6,10 +6,10 @@ import pytest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE
-from konkyo_pipeline.models.data import Labelled
-from konkyo_pipeline.models.evaluation import evaluate
-from konkyo_pipeline.models.linear import blend, fit_blend
+from konkyo_pipeline.models.evaluation.run import evaluate
+from konkyo_pipeline.models.lexical.linear import blend, fit_blend
 from konkyo_pipeline.models.metrics import Prediction, measure, precision_threshold
+from konkyo_pipeline.models.training.data import Labelled
 from tests.tiny_models import bundled
 
 LEARNED, UNSEEN = bundled(FEATURE).records[0:80:2], bundled(FEATURE).records[1:80:2]

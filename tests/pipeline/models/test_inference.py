@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
-from konkyo_pipeline.models.convolution import convolution_logits
-from konkyo_pipeline.models.fit_filters import Convolution
+from konkyo_pipeline.models.inference.convolution import convolution_logits
 from konkyo_pipeline.models.load import load_encoder, load_entailment, load_filters
-from konkyo_pipeline.models.loop import padded
-from konkyo_pipeline.models.network import load_network
+from konkyo_pipeline.models.network.model import load_network
 from konkyo_pipeline.models.pieces import Input
+from konkyo_pipeline.models.training.fit_filters import Convolution
+from konkyo_pipeline.models.training.loop import padded
 from tests.tiny_models import WINDOW, bundled, install_filters, tiny_encoder
 
 TEXTS = [record.text for record in bundled(FEATURE, 15).records]

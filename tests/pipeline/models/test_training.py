@@ -10,18 +10,18 @@ from konkyo_corpus.project import Project
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
 from konkyo_corpus.text import normalise
-from konkyo_pipeline.models import loop, starter, training
-from konkyo_pipeline.models.data import divide
-from konkyo_pipeline.models.fit_entailment import _token_targets
 from konkyo_pipeline.models.load import load_entailment, load_filters
-from konkyo_pipeline.models.settings import read_recipe
-from konkyo_pipeline.models.warm_start import warm_rows
+from konkyo_pipeline.models.training import loop, run, starter
+from konkyo_pipeline.models.training.data import divide
+from konkyo_pipeline.models.training.fit_entailment import _token_targets
+from konkyo_pipeline.models.training.settings import read_recipe
+from konkyo_pipeline.models.training.warm_start import warm_rows
 from tests.tiny_models import QUICKLY, WINDOW, bundled, install_filters, tiny_encoder
 
 
 def train_filters(project, **options):
     options = QUICKLY | {"encoder": str(tiny_encoder())} | options
-    return training.train_filters(project, bundled(FEATURE, 20), bundled(POLARITY, 20), **options)
+    return run.train_filters(project, bundled(FEATURE, 20), bundled(POLARITY, 20), **options)
 
 
 def test_an_interrupted_run_spares_the_model_in_use_and_resumes_to_the_same_bytes(
@@ -82,7 +82,7 @@ def test_pairs_with_no_tokens_and_one_beyond_the_window_still_train(project, cap
     long = Record("long", "湯" * 2 * WINDOW, "湯が良い", label="entailment", split="train")
     rows = [replace(rows[0], split="dev"), *rows[1:], long]
     options = QUICKLY | {"encoder": str(tiny_encoder())}
-    training.train_entailment(project, [replace(source, records=rows)], **options)
+    run.train_entailment(project, [replace(source, records=rows)], **options)
     assert "longer than the encoder's window" in caplog.text
     tokens = ("部屋から", "花火が", "見えました")
     record = Record("a", "朝食が不味い。", "部屋から花火が見えました。", tokens=tokens)
@@ -107,9 +107,9 @@ def test_the_starter_is_trained_once_for_all_projects(project, tmp_path, monkeyp
     monkeypatch.setenv("KONKYO_CACHE", str(tmp_path / "cache"))
     recipe = replace(starter.RECIPES["filters"], encoder=str(tiny_encoder()), **QUICKLY)
     monkeypatch.setitem(starter.RECIPES, "filters", recipe)
-    monkeypatch.setattr(training, "starter_rows", lambda kind: bundled(kind, 20).records)
+    monkeypatch.setattr(run, "starter_rows", lambda kind: bundled(kind, 20).records)
     first = load_filters(project)
-    monkeypatch.delattr(training, "train_starter")
+    monkeypatch.delattr(run, "train_starter")
     assert load_filters(Project(tmp_path / "other")).fingerprint == first.fingerprint
     assert first.name == "starter" and "model-labelled" in first.description
     assert not list(project.root.iterdir())

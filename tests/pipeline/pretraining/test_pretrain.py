@@ -14,8 +14,8 @@ from safetensors.torch import load_file
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_pipeline.models import loop
 from konkyo_pipeline.models.load import load_encoder
+from konkyo_pipeline.models.training import loop
 from konkyo_pipeline.pretraining.examples import Examples
 from konkyo_pipeline.pretraining.run import pretrain
 

@@ -10,12 +10,12 @@ from statistics import fmean
 from typing import Any
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_fields import Tokenise, token_spans, tokenised
 from konkyo_corpus.record_files import RecordFile, read_records
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind, task_kind
-from konkyo_corpus.tokens import project_tokeniser
 from konkyo_server.db import existing, opened, reading
 from konkyo_server.services.campaigns.checks import flaw, with_voted_rationale
 from konkyo_server.services.campaigns.lifecycle import extend_campaign, start_campaign

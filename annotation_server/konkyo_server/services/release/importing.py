@@ -13,6 +13,7 @@ from typing import Any
 from sqlalchemy import Connection, insert, select, update
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_fields import tokenised
 from konkyo_corpus.record_files import RecordFile, read_records, record_to_dict
@@ -26,7 +27,6 @@ from konkyo_corpus.release.parts import (
 )
 from konkyo_corpus.tasks import TaskKind, task_kind
 from konkyo_corpus.text import fold
-from konkyo_corpus.tokens import project_tokeniser
 from konkyo_corpus.votes import majority, voted_rationale
 from konkyo_server.db import opened, writing
 from konkyo_server.db.tables.campaigns import campaigns, items

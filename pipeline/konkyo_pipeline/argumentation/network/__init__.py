@@ -1,0 +1,1 @@
+"""The parser and the tagger, from word vectors to a tree."""

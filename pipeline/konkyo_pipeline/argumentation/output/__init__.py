@@ -1,0 +1,1 @@
+"""Parsed text as files, a page and a plot."""

@@ -1,0 +1,1 @@
+"""Trains the parser, once or over folds and seeds."""

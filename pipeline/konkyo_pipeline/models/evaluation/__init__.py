@@ -1,0 +1,1 @@
+"""Predictions and scores on rows that the user chooses."""

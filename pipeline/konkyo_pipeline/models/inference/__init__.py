@@ -1,0 +1,1 @@
+"""Runs stored models. On a CPU nothing here loads torch."""

@@ -1,0 +1,1 @@
+"""The torch network: opened from a pre-trained encoder, saved, and exported to ONNX."""

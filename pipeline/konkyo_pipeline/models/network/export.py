@@ -1,0 +1,79 @@
+"""Writes a network as ONNX, with 8-bit matrix products.
+
+ONNX Runtime's own dynamic quantisation takes one scale for a whole batch, so that a sentence's
+score would depend on its neighbours. Here each piece has its own scale, and the products are
+exact integers: the output is the same for any batch and any number of threads.
+"""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+from onnx.helper import make_node, make_opsetid
+
+from konkyo_pipeline.models.network.model import Network
+
+# AVX2 adds two products in 16 bits: 2 x 255 x 64 is the most that cannot overflow.
+_LARGEST_WEIGHT = 64
+_CONSTANTS = {
+    "last_axis": np.array([-1]),
+    "step": np.array(1 / 127, np.float32),
+    "zero": np.array(128, np.uint8),
+}
+
+
+def export(network: Network, path: Path) -> None:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    example = (torch.full((3, 7), 5), torch.zeros((3, 7), dtype=torch.long))
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network.cpu().eval(),
+            example,
+            input_names=["ids", "segments"],
+            dynamic_shapes=[{0: "rows", 1: "pieces"}] * 2,
+            opset_version=20,
+            verbose=False,
+        )
+    assert program
+    model = program.model_proto
+    _quantise(model)
+    onnx.save(model, path)
+
+
+def _quantise(model: onnx.ModelProto) -> None:
+    graph = model.graph
+    arrays = {item.name: numpy_helper.to_array(item) for item in graph.initializer} | _CONSTANTS
+    nodes: dict[str, onnx.NodeProto] = {}
+    for node in graph.node:
+        # Stack traces would put this machine's paths into the model and its fingerprint.
+        del node.metadata_props[:]
+        is_linear = node.op_type == "MatMul" and node.input[1] in arrays
+        # Keyed by output, so that query, key and value share one quantised input.
+        for made in _integer_product(node, arrays) if is_linear else [node]:
+            nodes.setdefault(made.output[0], made)
+    used = {name for node in nodes.values() for name in node.input}
+    for replaced in (graph.node, graph.initializer, graph.value_info, graph.metadata_props):
+        del replaced[:]
+    graph.node.extend(nodes.values())
+    graph.initializer.extend(numpy_helper.from_array(a, n) for n, a in arrays.items() if n in used)
+    model.opset_import.append(make_opsetid("com.microsoft", 1))
+
+
+def _integer_product(
+    node: onnx.NodeProto, arrays: dict[str, np.ndarray]
+) -> Iterator[onnx.NodeProto]:
+    (x, w), y = node.input, node.output[0]
+    steps = np.abs(arrays[w]).max(axis=0).clip(1e-12) / _LARGEST_WEIGHT
+    arrays[f"{w}.int"], arrays[f"{w}.steps"] = np.round(arrays[w] / steps).astype(np.int8), steps
+    yield make_node("Abs", [x], [f"{x}.abs"])
+    yield make_node("ReduceMax", [f"{x}.abs", "last_axis"], [f"{x}.peak"])
+    yield make_node("Div", [x, f"{x}.peak"], [f"{x}.unit"])
+    yield make_node("QuantizeLinear", [f"{x}.unit", "step", "zero"], [f"{x}.int"])
+    inputs = [f"{x}.int", f"{w}.int", "step", f"{w}.steps", "zero"]
+    yield make_node("MatMulIntegerToFloat", inputs, [f"{y}.unit"], domain="com.microsoft")
+    yield make_node("Mul", [f"{y}.unit", f"{x}.peak"], [y])
