@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from konkyo_corpus.japanese.marks import without_stop
 from konkyo_corpus.records import MAX_ID_LENGTH, MAX_SENTENCE_LENGTH, SPLITS, Record, content_id
 from konkyo_corpus.tables.table import as_text
 from konkyo_corpus.tasks import KINDS, TaskKind
@@ -210,7 +211,7 @@ def _bracketed(
         (match.start() - 2 * count, match.end() - 2 * count - 2)
         for count, match in enumerate(_BRACKETED.finditer(marked))
     ]
-    if not spans or without_brackets(marked).rstrip("。") != hypothesis.rstrip("。"):
+    if not spans or without_stop(without_brackets(marked)) != without_stop(hypothesis):
         raise ValueError(
             f"the rationale {marked!r:.60} must be token indices, "
             "or the whole hypothesis with the unsupported words in [ ]"

@@ -12,6 +12,7 @@ from typing import Any
 from konkyo_corpus import jrte
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.japanese.marks import without_stop
 from konkyo_corpus.record_fields import Tokenise, find_answer, make_record, without_brackets
 from konkyo_corpus.records import Record
 from konkyo_corpus.spreadsheet import unguard
@@ -97,7 +98,7 @@ def read_records(
 
 
 def _one_token(text: str) -> list[str]:
-    return [text.rstrip("。") or text]
+    return [without_stop(text)]
 
 
 def _layout(

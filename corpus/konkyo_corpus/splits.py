@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from konkyo_corpus.japanese.marks import without_marks
 from konkyo_corpus.records import SPARE, content_id
 from konkyo_corpus.text import normalise
 
@@ -78,7 +79,7 @@ class Splitter:
 
 def _keys(sentences: Sentences) -> _Keys:
     # Sentences that differ only in their closing mark are the same to a model.
-    gists = [normalise(sentence).rstrip("。.! ") for sentence in sentences]
+    gists = [without_marks(normalise(sentence)) for sentence in sentences]
     group = content_id("hypothesis" if len(gists) > 1 else "text", gists[-1])
     return _Keys(content_id("item", *gists), content_id("item", *gists[::-1]), group)
 

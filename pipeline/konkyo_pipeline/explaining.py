@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.japanese.marks import without_marks
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters import stages
 from konkyo_pipeline.filters.judges import close_judge
@@ -60,7 +61,7 @@ def explain(project: Project, text: str) -> list[Explanation]:
 
 
 def _spellings(text: str) -> list[str]:
-    return [text, *(text.rstrip("。!") + ending for ending in _USUAL_ENDINGS)]
+    return [text, *(without_marks(text) + ending for ending in _USUAL_ENDINGS)]
 
 
 def _counts(run: Run, database: Database, texts: list[str]) -> dict[str, int]:

@@ -16,6 +16,7 @@ import sentencepiece
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.dictionary import dictionary
+from konkyo_corpus.japanese.marks import without_stop
 from konkyo_corpus.project import Project
 
 _FUNCTION_WORDS = {"助詞", "助動詞", "接尾辞", "補助記号", "空白"}
@@ -39,7 +40,7 @@ class Tokeniser:
         self._pieces = sentencepiece.SentencePieceProcessor(model_proto=model) if model else None
 
     def __call__(self, text: str) -> tuple[str, ...]:
-        text = text.removesuffix("。") or text
+        text = without_stop(text)
         if not text:
             return ()
         pieces = self._pieces.encode(text, out_type=str) if self._pieces else ()

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from konkyo_pipeline.knowledge.judge import Judge, Support, bare
+from konkyo_corpus.japanese.marks import without_stop
+from konkyo_pipeline.knowledge.judge import Judge, Support
 from konkyo_pipeline.knowledge.pool import Pool
 from konkyo_pipeline.knowledge.retrieval import Query, Retriever
 
@@ -55,7 +56,7 @@ class Search:
         self._judge = judge
         self._rows_of: dict[str, list[int]] = defaultdict(list)
         for row, text in enumerate(pool.texts):
-            self._rows_of[bare(text)].append(row)
+            self._rows_of[without_stop(text)].append(row)
 
     def count(self, node: Node) -> int:
         """How often the reviews hold a sentence that supports it."""
@@ -116,7 +117,7 @@ class Search:
             labels = self._labels(node)
             for row in rows:
                 verdict = verdicts.get((node, row), _RULED_OUT)
-                if label := labels.get(bare(texts[row])):
+                if label := labels.get(without_stop(texts[row])):
                     verdict = replace(verdict, holds=label[0], settled_by=label[1])
                 node.verdicts[row] = verdict
 
@@ -126,7 +127,7 @@ class Search:
         return {premise: label for each in labels for premise, label in each.items()}
 
     def _rows(self, texts: Iterable[str]) -> list[int]:
-        return [row for text in texts for row in self._rows_of.get(bare(text), ())]
+        return [row for text in texts for row in self._rows_of.get(without_stop(text), ())]
 
 
 def _query(node: Node) -> Query:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.japanese.marks import without_stop
 from konkyo_corpus.tables import open_table
 from konkyo_corpus.text import normalise
-from konkyo_pipeline.knowledge.judge import bare
 from konkyo_pipeline.knowledge.pool import Pool
 from konkyo_pipeline.knowledge.settings import MAX_STATEMENTS
 from konkyo_pipeline.pairing.screens import Screens
@@ -62,7 +62,7 @@ def distinct(texts: Iterable[str]) -> list[str]:
     """Of texts that differ only in a closing 。, the first."""
     first: dict[str, str] = {}
     for text in texts:
-        first.setdefault(bare(text), text)
+        first.setdefault(without_stop(text), text)
     return list(first.values())
 
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import permutations, product
 
-from konkyo_pipeline.knowledge.judge import Judge, Pair, Support, bare
+from konkyo_corpus.japanese.marks import without_stop
+from konkyo_pipeline.knowledge.judge import Judge, Pair, Support
 from konkyo_pipeline.knowledge.retrieval import Retriever
 from konkyo_pipeline.knowledge.search import Node
 from konkyo_pipeline.knowledge.wording import wordings
@@ -24,9 +25,9 @@ class Hierarchy:
         self._overlooked: dict[str, frozenset[str]] = defaultdict(frozenset)
         likely = zip(statements, retriever.generalisations(statements, _NEIGHBOURS), strict=True)
         pairs = [(text, statements[at]) for text, others in likely for at in others]
-        spelled = {bare(text): text for text in statements}
+        spelled = {without_stop(text): text for text in statements}
         for general in statements:
-            labelled = (judge.labels(general).keys() & spelled.keys()) - {bare(general)}
+            labelled = (judge.labels(general).keys() & spelled.keys()) - {without_stop(general)}
             pairs += [(spelled[premise], general) for premise in sorted(labelled)]
         self._found = self._holding(pairs)
         self._found |= self._holding([(general, specific) for specific, general in self._found])
@@ -120,7 +121,7 @@ class Hierarchy:
     def _fits(self, child: Node, parent: Node) -> bool:
         above = parent.lineage
         labels = (
-            self._judge.labels(general).get(bare(specific))
+            self._judge.labels(general).get(without_stop(specific))
             for node in above
             for specific, general in product(child.wordings, node.wordings)
         )

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
+from konkyo_corpus.japanese.marks import without_stop
+
 ENCODER_FOLDER = "encoder"
 ADDITIONS_FILE = "additions.safetensors"
 NETWORK_FILE = "network.onnx"
@@ -53,7 +55,7 @@ class PieceEncoder:
 
         Those say nothing to a fine-tuned model, and would take a fifth of its time.
         """
-        found = self._tokenizer.encode(text.removesuffix("。"), add_special_tokens=False)
+        found = self._tokenizer.encode(without_stop(text), add_special_tokens=False)
         ids, spans = found.ids, found.offsets
         kept = [at for at, piece in enumerate(ids) if piece != self._space]
         if not kept:

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from konkyo_corpus.japanese.marks import without_stop
 from konkyo_corpus.japanese.words import words
 
 _LONGEST_ENDING = 4
@@ -11,7 +12,7 @@ Features = dict[str, float]
 
 def sentence_features(text: str) -> Features:
     """What tells a sentence's topic and verdict. Less the bias, the values have unit length."""
-    found = words(text.removesuffix("。"))
+    found = words(without_stop(text))
     forms = [word.form for word in found]
     keys = [word.form for word in found if word.is_key]
     names = [f"opens {keys[:1]}", f"closes {keys[-1:]}", *(f"late {form}" for form in keys[-2:])]
