@@ -24,7 +24,7 @@ from benchmarks.pipeline import measure
 from benchmarks.server_crowd import Server
 from konkyo.demo import SAMPLE
 from konkyo_corpus.project import Project
-from konkyo_corpus.tasks import KINDS
+from konkyo_corpus.tasks import BUILT_IN
 from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 from tests.pipeline.argumentation import arguments
 from tests.tiny_models import tiny_encoder
@@ -75,10 +75,10 @@ def prepare(project, size):
     Path("konkyo.toml").write_text(f"[pair]\n{encoder}\n[train]\n{encoder}\nepochs = 1\n")
     shutil.copy(SAMPLE / "checks.jsonl", ".")
     inputs.write_reviews(Path("reviews.csv"), size["sentences"])
-    for name, kind in KINDS.items():
+    for name, kind in BUILT_IN.items():
         inputs.write_labelled(Path(f"{name}.jsonl"), kind, size["labelled"])
-    inputs.write_labelled(Path("more.jsonl"), KINDS["entailment"], 200, start=10**5)
-    inputs.write_labelled(Path("items.jsonl"), KINDS["entailment"], size["items"], start=10**6)
+    inputs.write_labelled(Path("more.jsonl"), BUILT_IN["entailment"], 200, start=10**5)
+    inputs.write_labelled(Path("items.jsonl"), BUILT_IN["entailment"], size["items"], start=10**6)
     seeds = range(size["arguments"])
     arguments.write_microtexts(Path("arguments"), seeds)
     arguments.write_glove(Path("glove.txt"))

@@ -15,7 +15,7 @@ from konkyo_server.services.campaigns.checks import flaw, with_voted_rationale
 from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.campaigns.tallies import judgments_needed
 
-REFUTED = ENTAILMENT.rationale_label
+REFUTED = ENTAILMENT.rationale_labels[0]
 # A task has one check of each label. Saying "correct" to exactly 6 of the 12 questions gives the
 # best chance of saying it to the one and not to the other.
 BEST_SPLIT = 6 * 6 / (12 * 11)

@@ -2,7 +2,9 @@
 
 from konkyo.campaigns import stage_items
 from konkyo.status import project_status
-from konkyo.steps import evaluate, organize, pair_append, train_entailment, train_filters
+from konkyo.steps.organizing import organize
+from konkyo.steps.pairing import pair_append
+from konkyo.steps.training import evaluate, train_entailment, train_filters
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records, write_jsonl

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from konkyo.steps import pairs_in_campaigns
+from konkyo.steps.database import pairs_in_campaigns
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY

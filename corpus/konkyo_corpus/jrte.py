@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import ENTAILMENT, KINDS, UNKNOWN, TaskKind
+from konkyo_corpus.tasks import BUILT_IN, ENTAILMENT, UNKNOWN, TaskKind
 from konkyo_corpus.votes import label_votes
 
 PAIR_WIDTH, SENTENCE_WIDTH = 7, 5
@@ -28,8 +28,9 @@ def jrte_kind(cells: Sequence[str]) -> TaskKind | None:
     """The task of a row, by its width or its id's prefix."""
     if len(cells) == PAIR_WIDTH:
         return ENTAILMENT
-    kinds = (kind for kind in KINDS.values() if not kind.paired)
-    return next((kind for kind in kinds if cells[0].lower().startswith(kind.jrte_prefix)), None)
+    kinds = (kind for kind in BUILT_IN.values() if not kind.paired)
+    first = cells[0].lower()
+    return next((k for k in kinds if k.jrte_prefix and first.startswith(k.jrte_prefix)), None)
 
 
 def jrte_fields(kind: TaskKind, cells: Sequence[str]) -> dict[str, Any]:

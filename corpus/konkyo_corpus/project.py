@@ -12,7 +12,20 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from konkyo_corpus.errors import KonkyoError
 
 SETTINGS_FILE = "konkyo.toml"
-SECTIONS = ("filter", "pair", "train", "pretrain", "campaign", "serve", "organize", "argument")
+SECTIONS = (
+    "domain",
+    "tasks",
+    "suggest",
+    "release",
+    "filter",
+    "pair",
+    "train",
+    "pretrain",
+    "campaign",
+    "serve",
+    "organize",
+    "argument",
+)
 
 
 class Settings(BaseModel):
@@ -71,8 +84,10 @@ class Project:
             if fault["type"] == "extra_forbidden":
                 known = get_close_matches(key, kind.model_fields, 1) or kind.model_fields
                 advice = f"is not a setting. Use {', '.join(known)}."
+                advice = advice if len(fault["loc"]) == 1 else "is not a setting."
                 raise KonkyoError(f"{place} {key} {advice}") from None
-            value = f" {key} = {fault['input']!r}" if key else ""
+            shown = "" if isinstance(fault["input"], dict) else f" = {fault['input']!r}"
+            value = f" {key}{shown}" if key else ""
             reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
             raise KonkyoError(f"{place}{value}: {reason}.") from None
 

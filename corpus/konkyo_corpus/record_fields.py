@@ -8,13 +8,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
 from konkyo_corpus.japanese.marks import without_stop
 from konkyo_corpus.records import MAX_ID_LENGTH, MAX_SENTENCE_LENGTH, SPLITS, Record, content_id
 from konkyo_corpus.tables.table import as_text
-from konkyo_corpus.tasks import KINDS, TaskKind
+from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.text import fold, fold_name, normalise
 
 Tokenise = Callable[[str], Sequence[str]]
@@ -26,17 +27,16 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SPLIT_NAMES = {split: split for split in SPLITS} | {"validation": "dev", "valid": "dev"}
 
 
+@cache
 def _spellings(kind: TaskKind) -> dict[str, str]:
-    names = {fold_name(answer): answer for answer in kind.answers}
+    names = {fold_name(s): label.name for label in kind.definition.labels for s in label.spellings}
+    names |= {fold_name(answer): answer for answer in kind.answers}
     return names | {answer: answer for answer in kind.answers} | dict(kind.jrte_labels)
-
-
-_SPELLINGS = {kind: _spellings(kind) for kind in KINDS.values()}
 
 
 def find_answer(kind: TaskKind, value: Any) -> str | None:
     """The answer meant by a name in any case or width, or by one of JRTE's codes."""
-    text, spellings = as_text(value), _SPELLINGS[kind]
+    text, spellings = as_text(value), _spellings(kind)
     if text in spellings:
         return spellings[text]
     text = fold(text).strip().removeprefix("'")
@@ -47,7 +47,8 @@ def find_answer(kind: TaskKind, value: Any) -> str | None:
 def parse_label(kind: TaskKind, value: Any) -> str:
     label = find_answer(kind, value)
     if label not in kind.labels:
-        choices = ", ".join(f"{label} ({kind.jrte_codes[label]})" for label in kind.labels)
+        codes = kind.jrte_codes
+        choices = ", ".join(f"{name} ({codes[name]})" if codes else name for name in kind.labels)
         raise ValueError(f"{as_text(value)!r:.40} is no {kind.name} label. Use {choices}")
     assert label
     return label
@@ -63,7 +64,7 @@ def make_record(
         _token_fields(fields, tokenise) if kind.paired else ((), None, None)
     )
     label = parse_label(kind, fields["label"]) if "label" in fields else None
-    if rationale and label not in (None, kind.rationale_label):
+    if rationale and label not in (None, *kind.rationale_labels):
         raise ValueError(f"a row labelled {label} cannot have a rationale. Remove one of them")
     if extra and _SURROGATE.search(as_text(dict(extra))):
         raise ValueError("a field holds half a character (a lone surrogate). Remove it")

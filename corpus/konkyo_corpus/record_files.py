@@ -149,7 +149,7 @@ def _table_kind(
 
 
 def _settle_kind(table: Table, found: TaskKind | None, asked: TaskKind | None) -> TaskKind:
-    if found and asked and found is not asked:
+    if found and asked and found != asked:
         raise KonkyoError(f"{table.path} holds {found.name} rows, but {asked.name} was asked for.")
     if kind := found or asked:
         return kind
@@ -190,7 +190,7 @@ def _marks_hypothesis(known: dict[str, Any]) -> bool:
         "rationale" not in known
         and "token_votes" not in known
         and without_brackets(hypothesis) != hypothesis
-        and find_answer(ENTAILMENT, known.get("label")) == ENTAILMENT.rationale_label
+        and find_answer(ENTAILMENT, known.get("label")) in ENTAILMENT.rationale_labels
     )
 
 

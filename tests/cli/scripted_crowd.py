@@ -9,7 +9,7 @@ import httpx
 from konkyo_corpus.record_fields import token_spans
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import KINDS
+from konkyo_corpus.tasks import BUILT_IN
 from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 
 
@@ -37,7 +37,7 @@ def finish_campaigns(project, check_files, predict):
 
 def _work(url, campaign, checks, predict):
     """Be one new worker until no task is left. Says whether there was any."""
-    kind, worked = KINDS[campaign.task], False
+    kind, worked = BUILT_IN[campaign.task], False
     with httpx.Client(base_url=url, timeout=60) as client:
         client.post("/api/join", json={"invite": campaign.invite}).raise_for_status()
         while (reply := client.post("/api/tasks").raise_for_status()).status_code == 200:

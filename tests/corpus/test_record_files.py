@@ -153,7 +153,7 @@ def test_a_jrte_row_with_a_missing_cell_is_named(save):
 
 
 def test_the_task_of_sentences_comes_from_their_labels_or_from_the_caller(save):
-    assert read_records(save("text,label\n池が見事。,Positive\n")).kind is POLARITY
+    assert read_records(save("text,label\n池が見事。,Positive\n")).kind == POLARITY
     coded = save("text,label\n池が見事。,1\n")
     assert read_records(coded, FEATURE).records[0].label == "feature"
     with pytest.raises(KonkyoError, match="feature or polarity"):

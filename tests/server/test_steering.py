@@ -2,13 +2,13 @@ import pytest
 from sqlalchemy import select
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.personal_data import has_personal_data
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import ENTAILMENT, KINDS
+from konkyo_corpus.tasks import BUILT_IN, ENTAILMENT
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import checks, items
 from konkyo_server.db.tables.crowd import tasks, workers
 from konkyo_server.services.campaigns import briefing
-from konkyo_server.services.campaigns.contacts import has_contact
 from konkyo_server.services.campaigns.lifecycle import start_campaign
 from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.campaigns.store import known_pairs
@@ -76,7 +76,7 @@ def test_a_discard_reopens_items_and_leaves_the_workers_code(app, engine, author
     ],
 )
 def test_contact_details_are_told_from_dates_and_prices(text, held):
-    assert has_contact(text) is held
+    assert has_personal_data(text) is held
 
 
 def test_an_item_with_contact_details_waits_for_the_author(app, engine, author):
@@ -142,7 +142,7 @@ def test_the_authors_words_replace_the_standard_ones_in_both_languages(client, e
 @pytest.mark.parametrize("language", briefing.LANGUAGES)
 @sqlite_only
 def test_every_kind_has_examples_and_practice(engine, language):
-    for kind in KINDS.values():
+    for kind in BUILT_IN.values():
         records = pairs(1) if kind.paired else [Record("s", text="文")]
         campaign = start_campaign(engine, kind.name, kind, records, [], Rules(checks_per_task=0))
         texts = briefing.briefing(campaign, language)

@@ -25,7 +25,7 @@ def task_page(request: Request, engine: Database, invite: str) -> Response:
         "invite": invite,
         "worker": next(filter(None, map(query.get, _ID_PARAMETERS)), None),
         "submission": query.get("SESSION_ID"),
-        "rationaleLabel": campaign.kind.rationale_label,
+        "rationaleLabel": next(iter(campaign.kind.rationale_labels), None),
         "practice": [asdict(example) for example in texts.practice],
     }
     return render(

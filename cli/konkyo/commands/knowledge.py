@@ -62,7 +62,7 @@ def organize_command(
     as_json: AsJson = False,
 ) -> None:
     """Group the reviews' sentences under the statements that they entail."""
-    from konkyo.steps import organize
+    from konkyo.steps.organizing import organize
     from konkyo_pipeline.knowledge.statements import read_statements
 
     knowledge = organize(

@@ -53,7 +53,7 @@ def append(
     as_json: AsJson = False,
 ) -> None:
     """Write the second round's pairs, by the entailment model's scores."""
-    from konkyo.steps import pair_append
+    from konkyo.steps.pairing import pair_append
 
     settings = given_settings(context, "avoid")
     _report(pair_append(current_project(context), avoid or (), **settings), as_json)

@@ -54,7 +54,7 @@ def filters(
     as_json: AsJson = False,
 ) -> None:
     """Train the feature and polarity classifiers that `filter` uses."""
-    from konkyo.steps import train_filters
+    from konkyo.steps.training import train_filters
 
     project, options = current_project(context), given_settings(context, "feature", "polarity")
     card = train_filters(project, feature, polarity, **options)
@@ -73,7 +73,7 @@ def entailment(
     as_json: AsJson = False,
 ) -> None:
     """Train the entailment model, which also learns to give rationales."""
-    from konkyo.steps import train_entailment
+    from konkyo.steps.training import train_entailment
 
     project = current_project(context)
     card = train_entailment(project, files, **given_settings(context, "files"))
@@ -85,9 +85,9 @@ def evaluate(
     context: typer.Context, task: Task, files: Sources, errors: Errors = 0, as_json: AsJson = False
 ) -> None:
     """Score a model on the test rows of labelled files."""
-    from konkyo import steps
+    from konkyo.steps import training
 
-    found = steps.evaluate(current_project(context), task, files)
+    found = training.evaluate(current_project(context), task, files)
     if as_json:
         fields = asdict(found)
         print_json(fields.pop("overall") | fields)
@@ -124,7 +124,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """The paper's table 3: train entailment on each file and on all, and score on each."""
-    from konkyo.steps import source
+    from konkyo.steps.training import source
     from konkyo_pipeline.models.evaluation import comparison
 
     project = current_project(context)

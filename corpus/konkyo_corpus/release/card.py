@@ -7,7 +7,7 @@ from typing import Any
 
 from konkyo_corpus.records import SPLITS, Record
 from konkyo_corpus.release.parts import JRTE_LICENCE, Part, Protocol, Source, is_from_jrte
-from konkyo_corpus.tasks import KINDS, UNKNOWN, TaskKind
+from konkyo_corpus.tasks import BUILT_IN, UNKNOWN, TaskKind
 
 CARD = "README.md"
 
@@ -62,8 +62,8 @@ def dataset_card(
     if any(part.simulated for part in parts):
         blocks.append("**A program simulated these answers. No person gave them.**")
     blocks += [_INTRODUCTION.format(config=config), "## Size"]
-    for kind in KINDS.values():
-        if of_kind := [part for part in parts if part.kind is kind]:
+    for kind in BUILT_IN.values():
+        if of_kind := [part for part in parts if part.kind == kind]:
             blocks.append(_sizes(kind, of_kind))
     blocks += ["## Agreement", *_agreement(counts), "## Left out", *_left_out(counts)]
     blocks += ["## Method", *filter(None, map(_method, parts)), _RULES]

@@ -9,7 +9,7 @@ from konkyo_corpus.digests import checksum
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import KINDS
+from konkyo_corpus.tasks import BUILT_IN
 
 MANIFEST = "manifest.json"
 _FORMAT_KEY, _FORMAT = "konkyo_release", 1
@@ -75,7 +75,7 @@ def read_release(folder: str | os.PathLike[str]) -> dict[str, list[Record]]:
         name = campaign["files"]["jsonl"]
         if _describe(folder / name) != manifest["files"][name]:
             raise KonkyoError(f"{folder / name} does not match its checksum. Get a fresh copy.")
-        kind = KINDS[campaign["task"]]
+        kind = BUILT_IN[campaign["task"]]
         records = read_records(folder / name, kind).records if campaign["rows"] else []
         campaigns[campaign["name"]] = records
     return campaigns

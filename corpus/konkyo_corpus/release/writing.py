@@ -19,7 +19,7 @@ from konkyo_corpus.release.folder import MANIFEST, check_replaceable, write_mani
 from konkyo_corpus.release.parts import SIMULATED, Judgment, Part, Source
 from konkyo_corpus.spreadsheet import write_spreadsheet
 from konkyo_corpus.tables.table import as_text
-from konkyo_corpus.tasks import KINDS, TaskKind
+from konkyo_corpus.tasks import BUILT_IN, TaskKind
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -33,7 +33,7 @@ def write_release(folder: Path, parts: Sequence[Part]) -> dict[str, Any]:
         ordered = sorted(parts, key=lambda part: not isinstance(part.origin, Source))
         names = {part.name: _file_names(part, taken) for part in ordered}
         campaigns = [_write_part(draft, part, names[part.name]) for part in parts]
-        tables = {kind.name: _write_parquet(draft, kind, parts) for kind in KINDS.values()}
+        tables = {kind.name: _write_parquet(draft, kind, parts) for kind in BUILT_IN.values()}
         _write_lines(draft / CARD, [dataset_card(parts, campaigns, tables)])
         manifest = write_manifest(draft, campaigns)
         check_replaceable(folder)
@@ -94,7 +94,7 @@ def _jrte_lines(kind: TaskKind, records: Sequence[Record], as_given: bool) -> li
     ids, lines = {record.id for record in records}, {}
     for record in records:
         if record.sentences not in lines:
-            prefix = "" if record.id.startswith(kind.jrte_prefix) else f"{kind.jrte_prefix}-"
+            prefix = "" if record.id.startswith(kind.jrte_prefix or "") else f"{kind.jrte_prefix}-"
             if prefix and prefix + record.id in ids:
                 prefix += f"{content_id(*record.sentences)}-"
             lines[record.sentences] = prefix + jrte_line(kind, record)
@@ -119,7 +119,7 @@ def _write_parquet(folder: Path, kind: TaskKind, parts: Sequence[Part]) -> dict[
     """Write a file for each of the task's splits that has rows, and return their names."""
     by_split: defaultdict[str | None, list[tuple[Part, Record]]] = defaultdict(list)
     for part in parts:
-        if part.kind is kind:
+        if part.kind == kind:
             for record in part.records:
                 by_split[record.split].append((part, record))
     names = {split: f"data/{kind.name}/{split}.parquet" for split in SPLITS if split in by_split}

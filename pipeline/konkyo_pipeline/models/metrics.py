@@ -42,7 +42,7 @@ def f1_scores(truth: ArrayLike, found: ArrayLike) -> dict[str, float]:
 
 def true_rationale(kind: TaskKind, record: Record) -> tuple[int, ...] | None:
     """For a "no": the rationale given, else the tokens that most workers marked, else None."""
-    if record.label != kind.rationale_label:
+    if record.label not in kind.rationale_labels:
         return None
     if record.rationale is not None or record.token_votes is None:
         return record.rationale

@@ -42,6 +42,8 @@ campaigns = Table(
     primary_id(),
     required("name", Text, unique=True),
     required("kind", Text),
+    # The kind as it was worded when the campaign was made.
+    Column("definition", Json),
     required("created_at", Double),
     required("rules", Json),
     required("texts", Json, {}),

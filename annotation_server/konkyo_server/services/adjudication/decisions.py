@@ -101,7 +101,7 @@ def decision_row(campaign: Campaign, item: Row[Any], decision: Decision) -> dict
         raise KonkyoError(f"{label!r:.40} is no label. Use {', '.join(kind.labels)}.")
     if decision.reason not in (None, *REASONS):
         raise KonkyoError(f"{decision.reason!r:.40} is no reason. Use {', '.join(REASONS)}.")
-    if rationale and (not label or label != kind.rationale_label):
+    if rationale and (not label or label not in kind.rationale_labels):
         raise KonkyoError("Only non-entailment has a rationale. Remove it or change the label.")
     if rationale and not set(rationale) <= set(range(len(item.tokens))):
         raise KonkyoError(f"The rationale must be among the item's {len(item.tokens)} tokens.")

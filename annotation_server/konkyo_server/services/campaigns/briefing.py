@@ -94,7 +94,11 @@ def _standard(campaign: Campaign, language: str) -> dict[str, str]:
     pay = ["prolific" if rules.platform == "prolific" else "code"]
     if rules.checks_per_task:
         pay += ["checks", "rejected_with_code" if rules.code_when_rejected else "rejected_no_code"]
-    texts = catalogue[campaign.kind.name] | {
+    kind = campaign.kind.definition
+    texts = {
+        "instructions": kind.instructions[language] or kind.question[language],
+        "examples": kind.examples[language],
+        "practice": kind.practice[language],
         "pay": "\n".join(catalogue["pay"][sentence] for sentence in pay),
         "consent": catalogue["consent"],
     }
@@ -120,7 +124,7 @@ def _example(kind: TaskKind, lines: list[str]) -> Example:
     pieces = [piece.strip() for piece in re.split("[|｜]", lines[1])] if kind.paired else []
     tokens = tuple(re.sub(r"^[\[［](.+)[\]］]$", r"\1", piece) for piece in pieces)
     rationale = tuple(index for index, token in enumerate(tokens) if token != pieces[index])
-    if bool(rationale) != (label == kind.rationale_label) or not all(tokens):
+    if bool(rationale) != (label in kind.rationale_labels) or not all(tokens):
         raise KonkyoError(
             f"{where} needs whole tokens in [ ] if, and only if, it is non_entailment."
         )

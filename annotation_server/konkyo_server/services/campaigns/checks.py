@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Engine, Row, insert, select, update
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.grading import shortfall
+from konkyo_corpus.personal_data import has_personal_data
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import voted_rationale
@@ -15,7 +16,6 @@ from konkyo_server.db import writing
 from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import checks, items
 from konkyo_server.db.tables.crowd import judgments, workers
-from konkyo_server.services.campaigns.contacts import has_contact
 from konkyo_server.services.campaigns.items import content_columns, content_of
 from konkyo_server.services.campaigns.store import Campaign, find_campaign, revise_campaign
 from konkyo_server.services.errors import Conflict, NotFound
@@ -30,16 +30,16 @@ def question_record(row: Row[Any], **known: Any) -> Record:
 
 def with_voted_rationale(kind: TaskKind, record: Record) -> Record:
     """Give a record the tokens that most of its workers marked, if it has no rationale."""
-    if record.rationale or record.label != kind.rationale_label or not record.token_votes:
+    if record.rationale or record.label not in kind.rationale_labels or not record.token_votes:
         return record
     return replace(record, rationale=voted_rationale(record))
 
 
 def flaw(kind: TaskKind, record: Record) -> str | None:
     """Why a labelled, tokenised record cannot serve as a check."""
-    if has_contact(*record.sentences):
+    if has_personal_data(*record.sentences):
         return "A check must not hold an e-mail address or a phone number."
-    if record.label != kind.rationale_label:
+    if record.label not in kind.rationale_labels:
         return "Only a non-entailment check has marked words." if record.rationale else None
     if not record.rationale:
         return "A non-entailment check needs its unsupported words marked."

@@ -47,9 +47,10 @@ def create_campaign(
     """
     rules = project.settings(Rules, **options)
     tokenise = cache(project_tokeniser(project))
-    kind = task_kind(task) if task else None
+    kind = task_kind(task, project) if task else None
     check_file = read_records(checks, kind, tokenise) if checks else None
     kind, records = _items(items, check_file.kind if check_file else kind, tokenise)
+    kind = task_kind(kind.name, project)
     if "per_item" not in rules.model_fields_set:
         rules = rules.model_copy(update={"per_item": kind.workers_per_item})
     usable = _checks(check_file, tokenise, recut_checks)
@@ -104,7 +105,7 @@ def _checks(file: RecordFile | None, tokenise: Tokenise, recut: bool) -> list[Re
     for index, record in enumerate(file.records):
         if not record.label:
             raise file.fault(index, f"a check needs a label: {' or '.join(file.kind.labels)}.")
-        marks = record.label == file.kind.rationale_label
+        marks = record.label in file.kind.rationale_labels
         if marks and record.rationale is None and record.token_votes is None:
             raise file.fault(
                 index,

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, Row, func, select, update
 
-from konkyo_server.db import writing
+from konkyo_server.db import reading, writing
 from konkyo_server.db.tables.campaigns import Hold, items
 from konkyo_server.services.campaigns.store import Campaign
 
@@ -29,3 +29,11 @@ def settle_holds(engine: Engine, campaign: Campaign, ids: Iterable[int], *, rele
     )
     with writing(engine) as connection:
         connection.execute(chosen.values(hold=None if release else Hold.WITHHELD))
+
+
+def withheld_sentences(engine: Engine) -> set[str]:
+    """The sentences that an author has found to hold personal data, in any campaign."""
+    private = (items.c.excluded == "personal_data") | (items.c.hold == Hold.WITHHELD)
+    with reading(engine) as connection:
+        rows = connection.execute(select(*items.c["premise", "hypothesis", "text"]).where(private))
+        return {sentence for row in rows for sentence in row if sentence}

@@ -9,9 +9,9 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, insert, select
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.personal_data import has_personal_data
 from konkyo_corpus.records import Record
 from konkyo_server.db.tables.campaigns import Hold, checks, items
-from konkyo_server.services.campaigns.contacts import has_contact
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.campaigns.tallies import judgments_needed
 
@@ -54,7 +54,7 @@ def insert_items(connection: Connection, campaign: Campaign, records: Sequence[R
     first = 0 if last is None else last + 1
     if first + len(new) > MAX_ITEMS:
         raise KonkyoError(f"A campaign holds at most {MAX_ITEMS:,} items. Split them into several.")
-    held = {index for index, record in enumerate(new) if has_contact(*record.sentences)}
+    held = {index for index, record in enumerate(new) if has_personal_data(*record.sentences)}
     # In a file's order, a task would be ten pairs with one hypothesis and two obvious checks.
     order = random.Random(campaign.name).sample(range(len(new)), len(new))
     needed = judgments_needed(campaign.kind, campaign.rules, {})

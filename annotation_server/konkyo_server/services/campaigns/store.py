@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine, Row, insert, select, update
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.tasks import KINDS, TaskKind
+from konkyo_corpus.tasks import TaskKind, stored_kind
 from konkyo_corpus.text import fold
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import campaigns, checks, items
@@ -41,8 +41,10 @@ class Campaign:
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Campaign":
-        parsed: dict[str, Any] = {"kind": KINDS[row.kind], "rules": Rules(**row.rules)}
-        return cls(**row._asdict() | parsed)
+        columns = row._asdict()
+        kind = stored_kind(row.kind, columns.pop("definition"))
+        columns.update(kind=kind, rules=Rules(**row.rules))
+        return cls(**columns)
 
     @property
     def imported(self) -> bool:
@@ -77,7 +79,7 @@ def insert_campaign(
         if taken.casefold() == name.casefold():
             raise KonkyoError(f"There is a campaign {taken!r} already. Choose another name.")
     row = {"name": name, "kind": kind.name, "created_at": time.time(), "rules": rules.model_dump()}
-    connection.execute(insert(campaigns), row | columns)
+    connection.execute(insert(campaigns), row | {"definition": kind.stored()} | columns)
     return find_campaign(connection, name)
 
 

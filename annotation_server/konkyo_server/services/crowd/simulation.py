@@ -94,12 +94,12 @@ def _fill(
 
 def _guess(kind: TaskKind, question: Question, random: Random) -> Answer:
     label = random.choice(kind.answers)
-    marks = label == kind.rationale_label
+    marks = label in kind.rationale_labels
     return Answer(label, (random.randrange(len(question["tokens"])),) if marks else ())
 
 
 def _by_overlap(kind: TaskKind, question: Question) -> Answer:
-    if not kind.rationale_label:
+    if not kind.rationale_labels:
         return Answer(Random(question["text"]).choice(kind.labels))
     unsupported = tuple(
         index
@@ -107,4 +107,4 @@ def _by_overlap(kind: TaskKind, question: Question) -> Answer:
         if (content := {c for c in token if c.isalnum() and not "ぁ" <= c <= "ゖ"})
         and content.isdisjoint(question["premise"])
     )
-    return Answer(kind.rationale_label, unsupported) if unsupported else Answer(kind.labels[0])
+    return Answer(kind.rationale_labels[-1], unsupported) if unsupported else Answer(kind.labels[0])

@@ -134,9 +134,9 @@ def _validate(kind: TaskKind, reply: Reply, tokens: Sequence[str]) -> None:
     label, marked = reply.answer.label, reply.answer.tokens
     if label not in kind.answers:
         problem = f"the label must be one of {', '.join(kind.answers)}"
-    elif label != kind.rationale_label and marked:
+    elif label not in kind.rationale_labels and marked:
         problem = f"{label} takes no tokens"
-    elif label == kind.rationale_label and not marked:
+    elif label in kind.rationale_labels and not marked:
         problem = f"{label} needs at least one token"
     elif any(not 0 <= index < len(tokens) for index in marked):
         problem = f"tokens count from 0 to {len(tokens) - 1}"

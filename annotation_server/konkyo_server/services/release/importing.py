@@ -69,7 +69,7 @@ def import_files(
     """
     if name and len(paths) > 1:
         raise KonkyoError(f"--name fits one file, but there are {len(paths)}. Import them in turn.")
-    kind, tokenise = task_kind(task) if task else None, cache(project_tokeniser(project))
+    kind, tokenise = task_kind(task, project) if task else None, cache(project_tokeniser(project))
     files = [_sift(read_records(path, kind, tokenise).distinct(), undecided) for path in paths]
     # Before the tokeniser adds to them, since it may change between two imports.
     digests = list(map(_digest, files))
@@ -180,7 +180,7 @@ def _insert_records(connection: Connection, campaign: Campaign, records: Sequenc
 
 def _follows_from_votes(kind: TaskKind, record: Record) -> bool:
     """Whether the row says that the majority settled it, and its votes bear that out."""
-    marked = voted_rationale(record) if record.label == kind.rationale_label else ()
+    marked = voted_rationale(record) if record.label in kind.rationale_labels else ()
     return (
         record.settled_by == BY_MAJORITY
         and record.label == majority(kind, record.votes or {})

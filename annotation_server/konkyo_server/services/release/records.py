@@ -22,7 +22,7 @@ def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Sp
     """A labelled row of `select_items`, with the label, the rationale and the split in force."""
     key, premise, hypothesis, text, tokens, split, votes, token_votes, rounds, majority = row[:10]
     label, rationale = row.label or majority, row.rationale
-    if tokens and label != campaign.kind.rationale_label:
+    if tokens and label not in campaign.kind.rationale_labels:
         rationale = ()
     elif rationale is None and token_votes is not None:
         rationale = voted_rationale(row)

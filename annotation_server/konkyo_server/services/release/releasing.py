@@ -12,7 +12,7 @@ from konkyo_corpus.agreement import label_alpha, token_alpha
 from konkyo_corpus.project import Project
 from konkyo_corpus.release.folder import check_replaceable
 from konkyo_corpus.release.parts import JRTE_LICENCE, Judgment, Part, Protocol, Source, is_from_jrte
-from konkyo_corpus.tasks import KINDS
+from konkyo_corpus.tasks import BUILT_IN
 from konkyo_server.db import existing, reading
 from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks, workers
 from konkyo_server.services.bulk import uncollected
@@ -64,8 +64,8 @@ def audit_campaigns(engine: Engine, names: Sequence[str]) -> list[dict[str, Any]
     with reading(engine) as connection:
         filled = [one for one in select_release(connection, names)[0] if one.records]
     reports = []
-    for kind in KINDS.values():
-        if of_kind := [one for one in filled if one.campaign.kind is kind]:
+    for kind in BUILT_IN.values():
+        if of_kind := [one for one in filled if one.campaign.kind == kind]:
             rows = {one.campaign.name: list(one.records.values()) for one in of_kind}
             reports.append(audit_records(kind, rows))
     return reports

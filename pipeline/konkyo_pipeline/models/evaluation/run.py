@@ -38,7 +38,7 @@ class Evaluation:
 
 def predict(project: Project, task: str, path: str | os.PathLike[str]) -> list[dict[str, Any]]:
     """A label and a score for each row of a file, in order, and for a pair its rationale."""
-    kind = task_kind(task)
+    kind = task_kind(task, project)
     records = read_records(path, kind, project_tokeniser(project)).records
     rows = zip(*judge(project, _model(project, kind), kind, records), strict=True)
     return [_row(record, prediction) for record, prediction in rows]
@@ -49,7 +49,7 @@ def evaluate(project: Project, task: str, sources: Sequence[Source]) -> Evaluati
 
     Rows that the model learned from never count.
     """
-    kind = task_kind(task)
+    kind = task_kind(task, project)
     labelled = [read_labelled(project, source, kind) for source in sources]
     return evaluate_model(project, _model(project, kind), labelled)
 

@@ -65,7 +65,7 @@ class Filters(StoredModel):
     def predict(self, kind: TaskKind, records: Sequence[Record]) -> list[Prediction]:
         """Label each record. The first label wins if its probability reaches the threshold."""
         scores = self.scores([record.text for record in records])
-        rows = scores.polarity if kind is POLARITY else np.c_[scores.feature, 1 - scores.feature]
+        rows = scores.polarity if kind == POLARITY else np.c_[scores.feature, 1 - scores.feature]
         return [
             Prediction(
                 kind.labels[0 if row[0] >= THRESHOLD else 1 + int(row[1:].argmax())],

@@ -75,7 +75,7 @@ def read_labelled(project: Project, source: Source, kind: TaskKind) -> Labelled:
     if not isinstance(source, Labelled):
         records = read_records(source, kind, project_tokeniser(project)).distinct().records
         source = Labelled(os.fspath(source), kind, records)
-    if source.kind is not kind:
+    if source.kind != kind:
         raise KonkyoError(f"{source.name} holds {source.kind.name} labels. Give {kind.name} ones.")
     if any(map(is_simulated, source.records)):
         raise KonkyoError(f"{source.name} holds simulated answers. Use labels that people gave.")
@@ -114,7 +114,7 @@ def divide(sources: Sequence[Labelled], seed: int, also_tested: Sequence[Labelle
     held_out = _held_out([record for records in usable for record in records], seed)
     tasks = {}
     for kind in dict.fromkeys(source.kind for source in sources):
-        own = [index for index, source in enumerate(sources) if source.kind is kind]
+        own = [index for index, source in enumerate(sources) if source.kind == kind]
         records = _distinct(record for index in own for record in usable[index])
         _check_amounts(kind, ", ".join(sources[index].name for index in own), records)
         tasks[kind] = Rows(

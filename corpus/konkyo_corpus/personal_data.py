@@ -17,6 +17,6 @@ _CONTACT = re.compile(
 )
 
 
-def has_contact(*sentences: str) -> bool:
+def has_personal_data(*sentences: str) -> bool:
     """Whether any of the normalised sentences holds an e-mail address or a phone number."""
     return any(map(_CONTACT.search, sentences))
