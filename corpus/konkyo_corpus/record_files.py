@@ -14,11 +14,12 @@ from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.marks import without_stop
 from konkyo_corpus.record_fields import Tokenise, find_answer, make_record, without_brackets
+from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record
 from konkyo_corpus.spreadsheet import unguard
 from konkyo_corpus.tables import Row, Table, open_table
 from konkyo_corpus.tables.table import as_text
-from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY, TaskKind
+from konkyo_corpus.tasks import BUILT_IN, ENTAILMENT, FEATURE, POLARITY, TaskKind
 from konkyo_corpus.text import normalise
 
 logger = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ _COLUMNS = {name: (name,) for name in _FIELDS} | {
     "label": ("label", "ラベル"),
     "rationale": ("rationale", "根拠"),
 }
+_ANSWERS = {"label", "rationale", "votes", "token_votes", "vote_rounds", "settled_by"}
 _ROWS_THAT_TELL_THE_TASK = 1_000
 
 _Fields = tuple[dict[str, Any], dict[str, Any]]
@@ -71,7 +73,13 @@ class RecordFile:
 
 
 def read_records(
-    path: str | os.PathLike[str], kind: TaskKind | None = None, tokenise: Tokenise | None = None
+    path: str | os.PathLike[str],
+    kind: TaskKind | None = None,
+    tokenise: Tokenise | None = None,
+    *,
+    options: ReadOptions = AS_WRITTEN,
+    ignore_labels: bool = False,
+    kinds: Iterable[TaskKind] = BUILT_IN.values(),
 ) -> RecordFile:
     """Read and check a whole file. Without `kind`, its columns or labels must tell the task.
 
@@ -79,18 +87,23 @@ def read_records(
     in brackets: `tokenise` makes theirs, and without it they are cut at the brackets only.
     """
     path = Path(path)
-    names = chain.from_iterable(_COLUMNS.values())
-    with open_table(path, names, unquoted=jrte.UNQUOTED_LINE) as table:
+    names = chain(*_COLUMNS.values(), options.columns.values())
+    with open_table(path, names, options.encoding, jrte.UNQUOTED_LINE) as table:
         # JSON tells all its columns only at the end.
         rows: Iterator[Row] = iter(list(table.rows)) if table.format == "json" else table.rows
         head = list(islice(rows, _ROWS_THAT_TELL_THE_TASK))
         if not head:
             raise KonkyoError(f"{path} has no rows.")
-        layout, kind, read = _layout(table, head, kind)
+        layout, kind, read = _layout(table, head, kind, options)
         records, lines = [], []
         for row in chain(head, rows):
             try:
-                records.append(make_record(kind, *read(row), tokenise or _one_token))
+                known, extra = read(row)
+                if ignore_labels:
+                    known = {name: known[name] for name in known.keys() - _ANSWERS}
+                elif (label := as_text(known.get("label"))) in options.labels:
+                    known["label"] = options.labels[label]
+                records.append(make_record(kind, known, extra, tokenise or _one_token))
             except ValueError as error:
                 raise table.fault(row[0], f"{error}.") from None
             lines.append(row[0])
@@ -102,10 +115,11 @@ def _one_token(text: str) -> list[str]:
 
 
 def _layout(
-    table: Table, head: list[Row], asked: TaskKind | None
+    table: Table, head: list[Row], asked: TaskKind | None, options: ReadOptions
 ) -> tuple[str, TaskKind, Callable[[Row], _Fields]]:
     if table.columns:
         places = {name: table.find(*names) for name, names in _COLUMNS.items()}
+        places |= {name: table.find(column) for name, column in options.columns.items()}
         columns = {name: place for name, place in places.items() if place is not None}
         kind = _settle_kind(table, _table_kind(table, columns, head, asked), asked)
         layout = "jsonl" if table.format == "json" else "table"
@@ -136,7 +150,7 @@ def _table_kind(
     sentences_asked = asked is not None and not asked.paired
     usable_text = "text" in columns and (sentences_asked or not asked)
     if {"premise", "hypothesis"} <= columns.keys() and not (usable_text and sentences_asked):
-        return ENTAILMENT
+        return asked if asked and asked.paired else ENTAILMENT
     if not usable_text:
         wanted = "premise and hypothesis" + ("" if asked else ", or text")
         needs = "a column text" if sentences_asked else f"the columns {wanted}"
@@ -149,9 +163,9 @@ def _table_kind(
 
 
 def _settle_kind(table: Table, found: TaskKind | None, asked: TaskKind | None) -> TaskKind:
-    if found and asked and found != asked:
+    if found and asked and found != asked and asked.name in BUILT_IN:
         raise KonkyoError(f"{table.path} holds {found.name} rows, but {asked.name} was asked for.")
-    if kind := found or asked:
+    if kind := asked or found:
         return kind
     raise KonkyoError(
         f"{table.path} does not show whether its sentences are for feature or polarity. "
