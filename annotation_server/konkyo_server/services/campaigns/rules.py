@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
+from babel.numbers import format_currency
 from pydantic import Field, model_validator
 
 from konkyo_corpus.project import Settings
@@ -14,16 +15,22 @@ class Rules(Settings):
 
     section = "campaign"
 
-    per_item: int = Field(3, ge=1, le=99)
+    per_item: int = Field(3, ge=0, le=99)
+    """With 0, the authors label alone."""
     task_size: int = Field(10, ge=1, le=100)
     checks_per_task: int = Field(2, ge=0, le=10)
     early_stop: bool = False
+    budget: float | None = Field(None, ge=1, le=99)
+    """The most accepted judgments an item, on average."""
     max_tasks: int = Field(100, ge=1, le=1_000_000)
     lease_minutes: float = Field(30, gt=0, le=10_080)
     block_after: int = Field(3, ge=1, le=10)
     practice: bool = True
     platform: Literal["link", "prolific", "crowdworks", "lancers", "yahoo"] = "link"
     require_id: bool = False
+    price: float | None = Field(None, ge=0, le=1e9)
+    """What a worker is paid for a task."""
+    currency: Annotated[str, Field(pattern=r"^[A-Z]{3}$")] = "JPY"
     code_when_rejected: bool = True
     tasks_per_submission: int = Field(1, ge=1, le=100)
     prolific_code: _StudyCode | None = None
@@ -36,6 +43,14 @@ class Rules(Settings):
     def is_prolific(self, submission: str | None) -> bool:
         """Whether work goes by Prolific's submissions: by the platform, or as it came with one."""
         return bool(submission) or self.platform == "prolific"
+
+    def money(self, amount: float) -> str:
+        """An amount with the currency's own number of decimals.
+
+        >>> Rules().money(1250), Rules(currency="GBP").money(0.5)
+        ('1,250 JPY', '0.50 GBP')
+        """
+        return format_currency(amount, self.currency, "#,##0.00 ¤¤", locale="en")
 
     @model_validator(mode="after")
     def _is_workable(self) -> Self:
