@@ -4,23 +4,54 @@ from pathlib import Path
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
+from konkyo_corpus.tasks import ENTAILMENT, TaskKind
 from konkyo_pipeline.models.cache import cached
 from konkyo_pipeline.models.hub import DEFAULT_ENCODER, identity, locate
+from konkyo_pipeline.models.inference.classifier import Classifier
 from konkyo_pipeline.models.inference.encoder import Encoder
 from konkyo_pipeline.models.inference.entailment import Entailment
-from konkyo_pipeline.models.inference.filters import Filters
+from konkyo_pipeline.models.inference.filters import HEADS, FilterHead, Filters
 from konkyo_pipeline.models.network.conversion import prepare_encoder
 from konkyo_pipeline.models.training.starter import starter_key
 
 __all__ = [
+    "Classifier",
     "Encoder",
     "Entailment",
     "Filters",
+    "has_model",
     "load_encoder",
     "load_entailment",
     "load_filters",
+    "load_model",
+    "open_model",
     "starter_entailment",
 ]
+
+
+def load_model(
+    project: Project, kind: TaskKind, folder: Path | None = None, threads: int | None = None
+) -> Classifier:
+    """The model in `folder`, else the project's for this kind, else the ready or starter one."""
+    if folder:
+        return open_model(folder, kind, threads)
+    if not has_model(project, kind):
+        raise KonkyoError(
+            f"{project.root} has no {kind.name} model. "
+            f"Train one with `konkyo train task {kind.name} SOURCE`."
+        )
+    found = load_filters(project) if kind in HEADS else load_entailment(project)
+    return open_model(found.folder, kind, threads)
+
+
+def has_model(project: Project, kind: TaskKind) -> bool:
+    """Whether `load_model` finds one. This neither opens nor prepares it."""
+    return kind in HEADS or kind == ENTAILMENT
+
+
+def open_model(folder: Path, kind: TaskKind, threads: int | None = None) -> Classifier:
+    """The model in a folder, such as another model's `folder` in a worker process."""
+    return Entailment(folder, threads) if kind.paired else FilterHead(folder, kind, threads)
 
 
 def load_filters(project: Project, threads: int | None = None) -> Filters:

@@ -7,6 +7,7 @@ rationale, go on to the cross-encoder, and the two opinions are blended.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from konkyo_corpus.record_fields import token_spans
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_pipeline.models.arrays import Floats
-from konkyo_pipeline.models.inference.runtime import StoredModel
+from konkyo_pipeline.models.inference.classifier import Classifier
 from konkyo_pipeline.models.lexical.linear import blend, feature_rows
 from konkyo_pipeline.models.lexical.overlap import pair_features, token_features
 from konkyo_pipeline.models.metrics import THRESHOLD, Prediction
@@ -44,7 +45,10 @@ class Reading:
         return two_classes(shares(tokens, self.spans) @ self.unsupported)
 
 
-class Entailment(StoredModel):
+class Entailment(Classifier):
+    def __init__(self, folder: Path, threads: int | None = None) -> None:
+        super().__init__(folder, ENTAILMENT, threads)
+
     @property
     def threshold(self) -> float:
         """The probability from which a pair is labelled entailment: the best for F1."""
@@ -58,6 +62,10 @@ class Entailment(StoredModel):
     def scores(self, pairs: Sequence[Pair]) -> Floats:
         """P(entailment) for normalised pairs. A pair's score does not depend on the others."""
         return self._judge(pairs)[0]
+
+    def probabilities(self, records: Sequence[Record]) -> Floats:
+        scores = self.scores([(record.premise, record.hypothesis) for record in records])
+        return np.stack([scores, 1 - scores], axis=1)
 
     def predict(self, records: Sequence[Record]) -> list[Prediction]:
         """Label records, which need tokens. Each "no" gets at least one of them as rationale."""

@@ -6,6 +6,7 @@ encoder, in one pass for both questions, and all four opinions are blended.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,6 +14,7 @@ from scipy.sparse import csr_array
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import FEATURE, POLARITY, TaskKind
 from konkyo_pipeline.models.arrays import Floats
+from konkyo_pipeline.models.inference.classifier import Classifier
 from konkyo_pipeline.models.inference.convolution import convolution_logits
 from konkyo_pipeline.models.inference.runtime import StoredModel
 from konkyo_pipeline.models.lexical.linear import blend, feature_rows, ngram_rows
@@ -93,6 +95,25 @@ class Filters(StoredModel):
     def _blend(self, kind: TaskKind, stage: str, logits: Sequence[Floats]) -> Floats:
         weights = self.card.calibration[kind.name][stage]
         return blend([each[:, HEADS[kind]] for each in logits], weights)
+
+
+class FilterHead(Classifier):
+    """The filters, as the model of one of their two kinds."""
+
+    threshold = THRESHOLD
+
+    @cached_property
+    def _filters(self) -> Filters:
+        return Filters(self.folder, self._threads)
+
+    def probabilities(self, records: Sequence[Record]) -> Floats:
+        scores = self._filters.scores([record.text for record in records])
+        if self.kind == POLARITY:
+            return scores.polarity
+        return np.stack([scores.feature, 1 - scores.feature], axis=1)
+
+    def predict(self, records: Sequence[Record]) -> list[Prediction]:
+        return self._filters.predict(self.kind, records)
 
 
 def word_rows(texts: Sequence[str]) -> csr_array:
