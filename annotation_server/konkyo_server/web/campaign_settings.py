@@ -63,7 +63,7 @@ def _settings(
         editing=editing,
         rules=rules or campaign.rules,
         texts=texts or briefing.texts_of(campaign, editing),
-        problem=error and translate(request, str(error)),
+        problem=error and translate(request, error),
     )
 
 

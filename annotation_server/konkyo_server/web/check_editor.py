@@ -71,7 +71,7 @@ def save_check(
     try:
         checks.add_check(engine, campaign, record)
     except KonkyoError as error:
-        page = {"campaign": campaign, "record": record, "problem": translate(request, str(error))}
+        page = {"campaign": campaign, "record": record, "problem": translate(request, error)}
         return render(request, "check_editor.html", status_of(error), **page)
     return redirect(campaign_url(campaign, "checks"))
 
@@ -88,5 +88,5 @@ def _record(project: Project, kind: TaskKind, **fields: Any) -> Record:
     try:
         record = make_record(kind, fields, {}, tokenise)
     except ValueError as error:
-        raise KonkyoError(f"Cannot use this check: {error}.") from None
+        raise KonkyoError("Cannot use this check: {problem}.", problem=error) from None
     return tokenised(record, tokenise)

@@ -1,6 +1,7 @@
 """Turns faults into replies, once: a page for a browser, and `{"detail"}` for a script."""
 
 import logging
+from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
@@ -9,8 +10,8 @@ from fastapi.responses import JSONResponse
 from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 
-from konkyo_corpus.errors import KonkyoError
-from konkyo_server.services.errors import Conflict, NotFound, NotSignedIn
+from konkyo_corpus.errors import KonkyoError, Message
+from konkyo_server.services.errors import Conflict, NotFound, NotSignedIn, refusal
 from konkyo_server.web.i18n import translate
 from konkyo_server.web.pages import redirect, render
 
@@ -29,28 +30,28 @@ def status_of(error: KonkyoError) -> int:
     return next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 422)
 
 
-def _as_http(error: Exception) -> HTTPException:
+def _fault(error: Exception) -> tuple[int, Message, Mapping[str, str]]:
+    """The reply's status, message and headers."""
     match error:
         case HTTPException():
-            return error
+            return error.status_code, Message(error.detail), error.headers or {}
         case KonkyoError():
-            return HTTPException(status_of(error), str(error))
+            return status_of(error), error.message, {}
         case RequestValidationError():
-            fault = error.errors()[0]
-            return HTTPException(422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.")
+            return 422, refusal(error.errors()).message, {}
         case exc.DataError():
-            return HTTPException(422, "A value in the request cannot be stored.")
+            return 422, Message("A value in the request cannot be stored."), {}
     log.warning("The database did not answer: %s", getattr(error, "orig", error))
-    return HTTPException(503, "The database is not answering. Try again.", {"Retry-After": "1"})
+    return 503, Message("The database is not answering. Try again."), {"Retry-After": "1"}
 
 
 async def _reply(request: Request, error: Exception) -> Response:
-    fault, path = _as_http(error), request.scope["path"]
-    if fault.status_code == 401 and request.method == "GET" and path.startswith("/dashboard"):
+    (status, message, headers), path = _fault(error), request.scope["path"]
+    if status == 401 and request.method == "GET" and path.startswith("/dashboard"):
         return redirect(f"/login?{urlencode({'next': path})}")
-    message = translate(request, fault.detail)
+    text = translate(request, message)
     if path.startswith("/api/") or "text/html" not in request.headers.get("accept", ""):
-        return JSONResponse({"detail": message}, fault.status_code, fault.headers)
-    response = render(request, "fault.html", fault.status_code, message=message)
-    response.headers.update(fault.headers or {})
+        return JSONResponse({"detail": text}, status, headers)
+    response = render(request, "fault.html", status, message=text)
+    response.headers.update(headers)
     return response

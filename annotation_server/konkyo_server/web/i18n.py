@@ -8,6 +8,7 @@ from babel.messages.pofile import read_po
 from babel.support import Translations
 from fastapi import Request
 
+from konkyo_corpus.errors import KonkyoError, Message
 from konkyo_server.services.campaigns.briefing import LANGUAGES, LOCALES
 
 LANGUAGE_COOKIE = "konkyo_language"
@@ -39,6 +40,10 @@ def language_of(request: Request) -> str:
     return next((wish for wish in wishes if wish in LANGUAGES), "en")
 
 
-def translate(request: Request, message: str) -> str:
-    """A message in the reader's language, or as it is if the catalogues lack it."""
-    return translations(language_of(request)).gettext(message)
+def translate(request: Request, message: str | Message | KonkyoError) -> str:
+    """A message or a fault in the reader's language, or in English if the catalogues lack it."""
+    if isinstance(message, KonkyoError):
+        message = message.message
+    elif isinstance(message, str):
+        message = Message(message)
+    return message.for_page(translations(language_of(request)).gettext)

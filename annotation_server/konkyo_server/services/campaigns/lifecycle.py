@@ -27,6 +27,7 @@ from konkyo_server.services.campaigns.store import (
     list_campaigns,
     revise_campaign,
 )
+from konkyo_server.services.errors import refusal
 from konkyo_server.services.keys import new_token
 
 
@@ -115,9 +116,7 @@ def change_rules(engine: Engine, name: str, changes: Mapping[str, Any]) -> None:
         try:
             rules = Rules.model_validate({**old, **changes, **fixed})
         except ValidationError as error:
-            fault = error.errors()[0]
-            place = "".join(f"{key}: " for key in fault["loc"])
-            raise KonkyoError(f"{place}{fault['msg'].removeprefix('Value error, ')}.") from None
+            raise refusal(error.errors()) from None
         revise_campaign(connection, campaign, rules=rules.model_dump())
 
 

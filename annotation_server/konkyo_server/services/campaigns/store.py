@@ -17,6 +17,8 @@ from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.errors import Conflict, NotFound
 
 MAX_NAME_LENGTH = 100
+# A release names files after the campaign, and a file's name has 255 bytes in all.
+MAX_NAME_BYTES = 150
 
 
 @dataclass(frozen=True)
@@ -62,22 +64,44 @@ def find_campaign(connection: Connection, name: str) -> Campaign:
         return Campaign.of(row)
     names = ", ".join(campaign.name for campaign in list_campaigns(connection))
     advice = f"Use one of: {names}." if names else "Make one with `konkyo campaign create`."
-    raise NotFound(f"There is no campaign {name!r}. {advice}")
+    raise NotFound("There is no campaign {name!r}.", name=name, shell=advice)
+
+
+def name_from(text: str) -> str:
+    """As much of `text`, such as a file's stem, as can name a campaign. It may be empty."""
+    safe = re.sub(r"[^\w.() -]+", "-", fold(text))[:MAX_NAME_LENGTH]
+    return safe.encode()[:MAX_NAME_BYTES].decode(errors="ignore").lstrip(" .-()").rstrip(" .-(")
+
+
+def free_name(connection: Connection, name: str) -> str:
+    """`name` as it is stored, if no campaign has it and it is safe in a file's name and a URL."""
+    name = fold(name)
+    if not re.fullmatch(r"\w[\w.() -]*(?<![. ])", name):
+        raise KonkyoError(
+            "{name!r:.60} cannot name a campaign. Use letters, digits, spaces and . - _ ( ), "
+            "beginning with a letter or a digit.",
+            name=name,
+        )
+    if len(name) > MAX_NAME_LENGTH or len(name.encode()) > MAX_NAME_BYTES:
+        raise KonkyoError(
+            "This name is too long for a campaign's files. "
+            "Use up to {letters} Latin letters or {kanji} Japanese characters.",
+            letters=MAX_NAME_LENGTH,
+            kanji=MAX_NAME_BYTES // len("字".encode()),
+        )
+    for taken in connection.scalars(select(campaigns.c.name)):
+        if taken.casefold() == name.casefold():
+            raise KonkyoError(
+                "There is a campaign {name!r} already. Choose another name.", name=taken
+            )
+    return name
 
 
 def insert_campaign(
     connection: Connection, name: str, kind: TaskKind, rules: Rules, **columns: Any
 ) -> Campaign:
-    """Add an empty campaign, under a name that is new and safe in a path and a URL."""
-    name = fold(name)
-    if not re.fullmatch(r"\w[\w.() -]*(?<![. ])", name) or len(name) > MAX_NAME_LENGTH:
-        raise KonkyoError(
-            f"{name!r} cannot name a campaign. Use up to {MAX_NAME_LENGTH} letters, digits, "
-            "spaces and . - _ ( ), beginning with a letter or a digit."
-        )
-    for taken in connection.scalars(select(campaigns.c.name)):
-        if taken.casefold() == name.casefold():
-            raise KonkyoError(f"There is a campaign {taken!r} already. Choose another name.")
+    """Add an empty campaign, under a free name."""
+    name = free_name(connection, name)
     row = {"name": name, "kind": kind.name, "created_at": time.time(), "rules": rules.model_dump()}
     connection.execute(insert(campaigns), row | {"definition": kind.stored()} | columns)
     return find_campaign(connection, name)
@@ -86,7 +110,9 @@ def insert_campaign(
 def revise_campaign(connection: Connection, campaign: Campaign, **columns: Any) -> None:
     """Change a campaign's columns, and tell running servers that it or its checks changed."""
     if campaign.imported:
-        raise Conflict(f"{campaign.name} was imported, so it has no workers to give tasks to.")
+        raise Conflict(
+            "{name} was imported, so it has no workers to give tasks to.", name=campaign.name
+        )
     chosen = update(campaigns).filter_by(id=campaign.id)
     connection.execute(chosen.values(revision=campaigns.c.revision + 1, **columns))
 
