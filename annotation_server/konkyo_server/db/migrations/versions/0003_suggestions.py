@@ -1,0 +1,29 @@
+"""Models' suggestions and sentence vectors, each in a table of its own."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "suggestions",
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("label", sa.Text()),
+        sa.Column("probabilities", sa.Text()),
+        sa.Column("rationale", sa.Text()),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_suggestions_item_id"),
+        sa.PrimaryKeyConstraint("item_id", "model", name="pk_suggestions"),
+    )
+    op.create_table(
+        "item_vectors",
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_item_vectors_item_id"),
+        sa.PrimaryKeyConstraint("item_id", name="pk_item_vectors"),
+    )

@@ -1,0 +1,45 @@
+"""`suggest`: a model's opinions of a campaign's items."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from konkyo.terminal import AsJson, current_project, option, print_json
+
+app = typer.Typer()
+
+
+@app.command()
+def suggest(
+    context: typer.Context,
+    campaign: Annotated[str, typer.Argument(metavar="CAMPAIGN")],
+    model: Annotated[
+        Path | None, option("A trained model. By default the project's, else the ready one.", "DIR")
+    ] = None,
+    file: Annotated[
+        Path | None, option("A table with id and label, and a score or rationale if any.", "FILE")
+    ] = None,
+    name: Annotated[
+        str | None, option("The model that wrote --file. By default the file's name.", "NAME")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store a model's opinion of each item, for authors only."""
+    from dataclasses import asdict
+
+    from konkyo.steps import suggesting
+
+    done = suggesting.suggest(current_project(context), campaign, model=model, file=file, name=name)
+    if as_json:
+        return print_json(asdict(done))
+    print(f"Stored {done.new:,} suggestions from {done.model}.")
+    for count, remark in (
+        (done.earlier, "Done before"),
+        (done.unanswered, "Given no usable answer"),
+        (done.missing, "Still without one"),
+        (done.held, "Held or excluded, and so shown to no model"),
+    ):
+        if count:
+            print(f"{remark}: {count:,} of the items.")
+    return None
