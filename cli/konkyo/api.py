@@ -4,6 +4,7 @@ from konkyo.campaigns import stage_items
 from konkyo.status import project_status
 from konkyo.steps.organizing import organize
 from konkyo.steps.pairing import pair_append
+from konkyo.steps.suggesting import suggest
 from konkyo.steps.training import evaluate, train_entailment, train_filters
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
@@ -49,6 +50,7 @@ __all__ = [
     "read_release",
     "review_queue",
     "stage_items",
+    "suggest",
     "train_entailment",
     "train_filters",
     "write_jsonl",

@@ -20,6 +20,7 @@ from konkyo.commands import (
     pretraining,
     release,
     serving,
+    suggestions,
     training,
 )
 from konkyo_corpus.errors import KonkyoError
@@ -32,6 +33,7 @@ for module in (
     pairing,
     campaigns,
     serving,
+    suggestions,
     adjudication,
     release,
     training,
