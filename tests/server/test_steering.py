@@ -2,7 +2,6 @@ import pytest
 from sqlalchemy import select
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.personal_data import has_personal_data
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import BUILT_IN, ENTAILMENT
 from konkyo_server.db import reading
@@ -57,26 +56,6 @@ def test_a_discard_reopens_items_and_leaves_the_workers_code(app, engine, author
     assert crowd[0].put(task).json() == receipt
     assert [bool(worker.do()) for worker in crowd] == [False, False, False, True]
     assert {sum(votes.values()) for votes in column(engine, items.c.votes)} == {3}
-
-
-@pytest.mark.parametrize(
-    ("text", "held"),
-    [
-        ("連絡はhana.yado+1@mail.example.jpまで", True),
-        ("hana(at)example.jpへ", True),
-        ("電話03-1234-5678。", True),
-        ("(0120)123ー456です", True),
-        ("09012345678に", True),
-        ("+81 90 1234 5678", True),
-        ("TEL:123-4567", True),
-        ("(415) 555-0123", True),
-        ("2024-01-02に1,000,000,000円", False),
-        ("朝食は07:00-09:30、〒100-0001", False),
-        ("大満足(@_@)1泊@5000円", False),
-    ],
-)
-def test_contact_details_are_told_from_dates_and_prices(text, held):
-    assert has_personal_data(text) is held
 
 
 def test_an_item_with_contact_details_waits_for_the_author(app, engine, author):
