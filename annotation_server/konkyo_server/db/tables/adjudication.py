@@ -1,4 +1,4 @@
-"""Authors' decisions."""
+"""Authors' decisions, on items and on sentences that may hold personal data."""
 
 from sqlalchemy import (
     Column,
@@ -26,5 +26,24 @@ decisions = Table(
     Column("note", Text),
     Column("batch", Text, index=True),
     Column("previous_id", Integer),
+    # For an exclusion as personal data: the names of the columns whose sentences are withheld.
+    Column("private", Json),
+    # Whose label or exclusion this is, if `author` only added a note to it.
+    Column("decided_by", Text),
+    # Whose note this is, if one author wrote all of it.
+    Column("noted_by", Text),
     Index(None, "campaign_id", "id"),
+)
+
+holds = Table(
+    "holds",
+    metadata,
+    primary_id(),
+    required("sentence", Text),
+    # What the detector, or an author on the page of held sentences, last said.
+    Column("ruling", Text),
+    # The ids of the items that are excluded for this sentence. It is withheld while there is one.
+    Column("exclusions", Json),
+    Column("author", Text),
+    required("changed_at", Double),
 )
