@@ -52,6 +52,9 @@ def create(
     per_item: Annotated[
         int | None, Option(metavar="N", help="Workers an item: 3 for entailment, else 5.")
     ] = None,
+    budget: Annotated[
+        float | None, Option(metavar="X", help="At most X judgments an item, on average.")
+    ] = None,
     task_size: Annotated[int | None, Option(metavar="N", help="Items in a task: 10.")] = None,
     checks_per_task: Annotated[int | None, Option(metavar="N", help="Checks in a task: 2.")] = None,
     no_checks: Annotated[bool, Option("--no-checks", help="Accept every task.")] = False,
@@ -95,6 +98,7 @@ def create(
         recut_checks=recut_checks,
         paused=paused,
         per_item=per_item,
+        budget=budget,
         task_size=task_size,
         checks_per_task=0 if no_checks else checks_per_task,
         early_stop=early_stop,
@@ -106,6 +110,8 @@ def create(
     )
     if as_json:
         print_json({"name": made.name, "invite": made.invite})
+    elif not made.has_workers:
+        print(f"Created {made.name}. Label it in the dashboard, or with `konkyo queue`.")
     else:
         log.info("Created %s. Start `konkyo serve`, and give workers this link:", made.name)
         print(invitation_url(base_url, made))

@@ -106,4 +106,9 @@ checks = Table(
     required("label", Text),
     required("rationale", Json, ()),
     required("retired", Boolean, False),
+    # The model whose suggestion an author confirmed or mended, if the check began as one.
+    Column("drafted_by", Text),
 )
+
+# The items that an author has turned down as checks. The drafts themselves are not stored.
+rejected_drafts = Table("rejected_drafts", metadata, reference("items", primary_key=True))

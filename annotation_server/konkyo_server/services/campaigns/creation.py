@@ -53,6 +53,8 @@ def create_campaign(
     kind = task_kind(kind.name, project)
     if "per_item" not in rules.model_fields_set:
         rules = rules.model_copy(update={"per_item": kind.workers_per_item})
+    if not rules.per_item:
+        rules = rules.model_copy(update={"checks_per_task": 0})
     usable = _checks(check_file, tokenise, recut_checks)
     with opened(project) as engine:
         campaign = start_campaign(

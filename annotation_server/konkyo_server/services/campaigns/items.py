@@ -60,7 +60,11 @@ def insert_items(connection: Connection, campaign: Campaign, records: Sequence[R
     needed = judgments_needed(campaign.kind, campaign.rules, {})
     rows = (
         item_columns(campaign.id, first + index, new[index])
-        | {"needed": needed, "hold": Hold.WAITING if index in held else None}
+        | {
+            "needed": needed,
+            "finished": not needed,
+            "hold": Hold.WAITING if index in held else None,
+        }
         for index in order
     )
     while batch := list(islice(rows, _BATCH)):

@@ -67,7 +67,8 @@ def start_campaign(
 ) -> Campaign:
     """Store a campaign whole or not at all. Only a paused one may lack checks."""
     with writing(engine) as connection:
-        columns = {"invite": new_token(), "paused": paused, "simulated": simulated}
+        invite = new_token() if rules.per_item else None
+        columns = {"invite": invite, "paused": paused, "simulated": simulated}
         campaign = insert_campaign(connection, name, kind, rules, **columns)
         add_checks(connection, campaign, checks)
         if not paused:

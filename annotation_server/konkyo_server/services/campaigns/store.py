@@ -1,6 +1,7 @@
 """Campaigns: how they are stored and found."""
 
 import re
+import secrets
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -52,6 +53,11 @@ class Campaign:
     def imported(self) -> bool:
         return self.source_file is not None
 
+    @property
+    def has_workers(self) -> bool:
+        """False if its labels were imported, or are left to the authors alone."""
+        return not self.imported and self.rules.per_item > 0
+
 
 def list_campaigns(connection: Connection) -> list[Campaign]:
     """Every campaign, oldest first."""
@@ -73,8 +79,8 @@ def name_from(text: str) -> str:
     return safe.encode()[:MAX_NAME_BYTES].decode(errors="ignore").lstrip(" .-()").rstrip(" .-(")
 
 
-def free_name(connection: Connection, name: str) -> str:
-    """`name` as it is stored, if no campaign has it and it is safe in a file's name and a URL."""
+def free_name(connection: Connection, name: str, owner: Campaign | None = None) -> str:
+    """`name` as it is stored, if none but `owner` has it and it is safe in a path and a URL."""
     name = fold(name)
     if not re.fullmatch(r"\w[\w.() -]*(?<![. ])", name):
         raise KonkyoError(
@@ -90,7 +96,7 @@ def free_name(connection: Connection, name: str) -> str:
             kanji=MAX_NAME_BYTES // len("字".encode()),
         )
     for taken in connection.scalars(select(campaigns.c.name)):
-        if taken.casefold() == name.casefold():
+        if taken.casefold() == name.casefold() and not (owner and taken == owner.name):
             raise KonkyoError(
                 "There is a campaign {name!r} already. Choose another name.", name=taken
             )
@@ -103,7 +109,9 @@ def insert_campaign(
     """Add an empty campaign, under a free name."""
     name = free_name(connection, name)
     row = {"name": name, "kind": kind.name, "created_at": time.time(), "rules": rules.model_dump()}
-    connection.execute(insert(campaigns), row | {"definition": kind.stored()} | columns)
+    # SQLite hands a deleted campaign's id on, and what servers have cached must not follow it.
+    row |= {"definition": kind.stored(), "revision": secrets.randbits(30)}
+    connection.execute(insert(campaigns), row | columns)
     return find_campaign(connection, name)
 
 
