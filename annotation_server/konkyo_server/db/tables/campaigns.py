@@ -56,7 +56,10 @@ campaigns = Table(
     Column("source_file", Text),
     Column("source_layout", Text),
     Column("source_digest", Text),
+    # The labels' licence. The sentences are other people's, and have terms of their own.
     Column("licence", Text),
+    Column("text_source", Text),
+    Column("text_terms", Text),
 )
 
 items = Table(
@@ -78,6 +81,7 @@ items = Table(
     Column("votes", Json),
     Column("token_votes", Json),
     Column("vote_rounds", Json),
+    Column("token_voters", Json),
     Column("majority", Text),
     # The author's decision now in force.
     Column("decision_id", Integer),

@@ -41,6 +41,8 @@ class Campaign:
     source_layout: str | None
     source_digest: str | None
     licence: str | None
+    text_source: str | None
+    text_terms: str | None
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Campaign":
