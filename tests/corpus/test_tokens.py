@@ -27,6 +27,7 @@ FRAGMENTS = [
     "\ufe0f",
     "\U000e0100",
 ]
+ANY_BUT_RARE_KANJI = st.characters(codec="utf-8", max_codepoint=0x1FFFF)
 
 
 def cuts(tokens):
@@ -34,7 +35,7 @@ def cuts(tokens):
 
 
 @each_tokeniser
-@given(text=st.lists(st.sampled_from(FRAGMENTS), min_size=1).map("".join) | st.text(min_size=1))
+@given(text=st.lists(st.sampled_from(FRAGMENTS) | ANY_BUT_RARE_KANJI, min_size=1).map("".join))
 def test_tokens_join_back_and_cut_no_character_or_morpheme(tokenise, text):
     tokens = tokenise(text)
     body = text.removesuffix("。") or text
@@ -92,3 +93,19 @@ def test_a_damaged_model_is_named(project):
     tokeniser_path(project).write_bytes(b"not a model")
     with pytest.raises(KonkyoError, match=r"tokeniser\.model is not"):
         project_tokeniser(project)
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        "玄関や|縁側など|共用部の|造りが|凝っていた",
+        "友人と|𡈽屋の|庭を|見ました",
+        "𠮷田の|庭です",
+        "池が|広いです(*´∀`*)",
+        "庭が|広いですm(_ _)m",
+        "名物の|「鯛めし」を|食べることが|できました",
+        "離れ|(別館)で|ゆっくりできた",
+    ],
+)
+def test_with_no_model_tokens_are_phrases(cut):
+    assert "|".join(Tokeniser()(cut.replace("|", ""))) == cut

@@ -1,1 +1,1 @@
-"""All that konkyo knows of Japanese: its dictionary, word classes, tokens and closing marks."""
+"""All that konkyo knows of Japanese: its words, clauses, claims, tokens and closing marks."""
