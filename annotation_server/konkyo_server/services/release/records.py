@@ -13,9 +13,9 @@ from konkyo_corpus.tasks import ENTAILMENT, TaskKind
 from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import campaigns, items
+from konkyo_server.services.campaigns.splits import project_splitter, remember_splits
 from konkyo_server.services.campaigns.states import _LABELLED, USABLE, select_items, sentences_of
 from konkyo_server.services.campaigns.store import Campaign, find_campaign
-from konkyo_server.services.release.splits import project_splitter, remember_splits
 
 
 def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Splitter) -> Record:

@@ -16,8 +16,8 @@ from konkyo_corpus.tasks import BUILT_IN
 from konkyo_server.db import existing, reading
 from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks, workers
 from konkyo_server.services.bulk import uncollected
+from konkyo_server.services.campaigns.splits import remember_splits
 from konkyo_server.services.release.selection import Selection, select_release
-from konkyo_server.services.release.splits import remember_splits
 
 
 def export_release(

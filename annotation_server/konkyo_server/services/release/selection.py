@@ -12,6 +12,7 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.splits import Sentences, Splitter
 from konkyo_corpus.text import normalise
 from konkyo_server.db.tables.campaigns import campaigns, checks, items
+from konkyo_server.services.campaigns.splits import project_splitter
 from konkyo_server.services.campaigns.states import (
     AWAITS_WORKERS,
     STATE,
@@ -22,7 +23,6 @@ from konkyo_server.services.campaigns.states import (
 )
 from konkyo_server.services.campaigns.store import Campaign, find_campaign, list_campaigns
 from konkyo_server.services.release.records import labelled_record
-from konkyo_server.services.release.splits import project_splitter
 
 log = logging.getLogger(__name__)
 
