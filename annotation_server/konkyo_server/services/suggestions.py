@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, Engine, delete, exists, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Engine, delete, exists, func, insert, select, true
 
 from konkyo_corpus.records import Record
 from konkyo_corpus.suggestions import Source, Suggestion
@@ -17,6 +17,7 @@ from konkyo_server.db.tables.suggestions import suggestions
 OPEN_TO_MODELS = items.c.hold.is_(None) & items.c.excluded.is_(None)
 """The items that a model may be shown."""
 
+_ALL = true()
 _ROWS_PER_COMMIT = 5_000
 
 
@@ -36,9 +37,14 @@ class Suggested:
     """Held and excluded items, which no model is shown."""
 
 
-def collect_suggestions(engine: Engine, campaign_id: int, source: Source) -> Suggested:
-    """Ask `source` about each item that it has not been asked about, and store what it says."""
-    own = items.c.campaign_id == campaign_id
+def collect_suggestions(
+    engine: Engine, campaign_id: int, source: Source, among: ColumnElement[bool] = _ALL
+) -> Suggested:
+    """Ask `source` about each item that it has not been asked about, and store what it says.
+
+    `among` is a condition on `items`.
+    """
+    own = (items.c.campaign_id == campaign_id) & among
     asked = exists().where(
         suggestions.c.item_id == items.c.id,
         suggestions.c.model == source.name,
@@ -102,3 +108,8 @@ def read_suggestions(
         marked = None if rationale is None else tuple(rationale)
         found[item][model] = Suggestion(label, probabilities, marked)
     return dict(found)
+
+
+def latest_suggestion(connection: Connection) -> float | None:
+    """When the project's suggestions last changed."""
+    return connection.scalar(select(func.max(suggestions.c.created_at)))

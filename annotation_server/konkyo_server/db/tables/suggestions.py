@@ -10,7 +10,7 @@ suggestions = Table(
     reference("items", primary_key=True),
     Column("model", Text, primary_key=True),
     required("fingerprint", Text),
-    required("created_at", Double),
+    required("created_at", Double, index=True),
     # Null where the model was asked and gave no usable answer.
     Column("label", Text),
     Column("probabilities", Json),
