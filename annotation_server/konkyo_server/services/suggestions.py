@@ -69,6 +69,13 @@ def collect_suggestions(
     )
 
 
+def is_open_to_models(engine: Engine, campaign_id: int, record: Record) -> bool:
+    """Whether an item may still be shown to a model, for a source whose run takes hours."""
+    item = select(items.c.id).filter_by(campaign_id=campaign_id, key=record.id)
+    with reading(engine) as connection:
+        return connection.scalar(item.where(OPEN_TO_MODELS)) is not None
+
+
 def _store(engine: Engine, source: Source, batch: Mapping[int, Suggestion]) -> None:
     origin = {"model": source.name, "fingerprint": source.fingerprint, "created_at": time.time()}
     entries = iter(batch.items())

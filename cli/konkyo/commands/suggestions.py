@@ -23,6 +23,11 @@ def suggest(
     name: Annotated[
         str | None, option("The model that wrote --file. By default the file's name.", "NAME")
     ] = None,
+    endpoint: Annotated[
+        str | None, option("An OpenAI-compatible base URL. The key is OPENAI_API_KEY.", "URL")
+    ] = None,
+    llm: Annotated[str | None, option("The model to ask at --endpoint.", "NAME")] = None,
+    parallel: Annotated[int, typer.Option(metavar="N", help="Calls to --endpoint at a time.")] = 1,
     as_json: AsJson = False,
 ) -> None:
     """Store a model's opinion of each item, for authors only."""
@@ -30,7 +35,16 @@ def suggest(
 
     from konkyo.steps import suggesting
 
-    done = suggesting.suggest(current_project(context), campaign, model=model, file=file, name=name)
+    done = suggesting.suggest(
+        current_project(context),
+        campaign,
+        model=model,
+        file=file,
+        name=name,
+        endpoint=endpoint,
+        llm=llm,
+        parallel=parallel,
+    )
     if as_json:
         return print_json(asdict(done))
     print(f"Stored {done.new:,} suggestions from {done.model}.")

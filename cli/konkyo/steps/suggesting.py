@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from konkyo_corpus.errors import KonkyoError
@@ -13,7 +14,7 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_pipeline.progress import progress
 from konkyo_server.db import existing, reading
 from konkyo_server.services.campaigns.store import find_campaign
-from konkyo_server.services.suggestions import Suggested, collect_suggestions
+from konkyo_server.services.suggestions import Suggested, collect_suggestions, is_open_to_models
 
 _BATCH = 500
 """How many of a model's suggestions a killed run can lose."""
@@ -46,15 +47,21 @@ def suggest(
     model: str | os.PathLike[str] | None = None,
     file: str | os.PathLike[str] | None = None,
     name: str | None = None,
+    endpoint: str | None = None,
+    llm: str | None = None,
+    parallel: int = 1,
     source: Source | None = None,
 ) -> Suggested:
     """Store a model's opinion of each item of a campaign. A second run does only what is left.
 
-    The opinions come from the `model` in a folder, from a `file` whose model is called `name`, or
-    from a `source` of your own. With none, the project's model gives them, else the ready one.
+    The opinions come from the `model` in a folder, from a `file` whose model is called `name`,
+    from the `llm` at an OpenAI-compatible `endpoint` (`parallel` calls at a time), or from a
+    `source` of your own. With none, the project's model gives them, else the ready one.
     """
-    if sum(given is not None for given in (model, file, source)) > 1:
+    if sum(given is not None for given in (model, file, endpoint, source)) > 1:
         raise KonkyoError("Give one source of suggestions at a time.")
+    if (endpoint is None) != (llm is None):
+        raise KonkyoError("A language model needs both --endpoint URL and --llm NAME.")
     if name is not None and file is None:
         raise KonkyoError("--name says which model wrote a file. Give it only with --file.")
     with existing(project) as engine:
@@ -62,6 +69,11 @@ def suggest(
             found = find_campaign(connection, campaign)
         if file is not None:
             source = FileSource(Path(file), found.kind, name)
+        elif endpoint is not None and llm is not None:
+            from konkyo_pipeline.llm.endpoint import EndpointSource
+
+            may_send = partial(is_open_to_models, engine, found.id)
+            source = EndpointSource(found.kind, endpoint, llm, parallel, may_send)
         elif source is None:
             source = ModelSource(project, found.kind, Path(model) if model else None)
         done = collect_suggestions(engine, found.id, source)
