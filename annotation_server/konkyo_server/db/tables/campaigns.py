@@ -28,6 +28,8 @@ class Hold(StrEnum):
 
 # As literal SQL, because a database uses a partial index only for a query that repeats its terms.
 ITEM_IS_VACANT = text("needed > leased AND hold IS NULL")
+ITEM_IS_UNFITTED = text("unfitted IS NOT NULL")
+_ITEM_HAS_PRIORITY = text("priority IS NOT NULL")
 _ITEM_IS_HELD = text("hold IS NOT NULL")
 
 
@@ -83,6 +85,14 @@ items = Table(
     Column("vote_rounds", Json),
     Column("token_voters", Json),
     Column("majority", Text),
+    # Under a budget: the judgments had or promised, the label model's score for each label less
+    # the votes' own, the probability of `majority`, and what another judgment is worth.
+    Column("reserved", Integer),
+    Column("prior", Json),
+    Column("probability", Double),
+    Column("priority", Double),
+    # True from a change of its votes until the label model has learned from them, else null.
+    Column("unfitted", Boolean),
     # The author's decision now in force.
     Column("decision_id", Integer),
     Column("label", Text),
@@ -97,6 +107,20 @@ items = Table(
         "id",
         sqlite_where=ITEM_IS_VACANT,
         postgresql_where=ITEM_IS_VACANT,
+    ),
+    Index(
+        "ix_items_priority",
+        "campaign_id",
+        "priority",
+        "id",
+        sqlite_where=_ITEM_HAS_PRIORITY,
+        postgresql_where=_ITEM_HAS_PRIORITY,
+    ),
+    Index(
+        "ix_items_unfitted",
+        "campaign_id",
+        sqlite_where=ITEM_IS_UNFITTED,
+        postgresql_where=ITEM_IS_UNFITTED,
     ),
     Index(None, "campaign_id", "hold", sqlite_where=_ITEM_IS_HELD, postgresql_where=_ITEM_IS_HELD),
 )
