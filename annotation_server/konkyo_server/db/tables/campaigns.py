@@ -20,7 +20,7 @@ from konkyo_server.db.tables.columns import Json, metadata, primary_id, referenc
 
 
 class Hold(StrEnum):
-    """Why workers are not given an item."""
+    """Why an item or a check is kept back: what is known of its sentences (`holds`)."""
 
     WAITING = "waiting"
     WITHHELD = "withheld"
@@ -62,6 +62,8 @@ campaigns = Table(
     Column("licence", Text),
     Column("text_source", Text),
     Column("text_terms", Text),
+    # Whether its text is published already, so that the detector holds none of it.
+    required("public", Boolean, False),
 )
 
 items = Table(
@@ -100,7 +102,10 @@ items = Table(
     UniqueConstraint("campaign_id", "key"),
     UniqueConstraint("campaign_id", "position"),
     CheckConstraint("needed >= 0 AND leased >= 0", name="counts"),
-    Index("ix_items_overview", "campaign_id", "finished", "majority", "label", "excluded", "votes"),
+    Index(
+        "ix_items_overview",
+        *("campaign_id", "finished", "majority", "label", "excluded", "hold", "votes"),
+    ),
     Index(
         "ix_items_vacant",
         "campaign_id",
@@ -136,6 +141,7 @@ checks = Table(
     required("retired", Boolean, False),
     # The model whose suggestion an author confirmed or mended, if the check began as one.
     Column("drafted_by", Text),
+    Column("hold", Text),
 )
 
 # The items that an author has turned down as checks. The drafts themselves are not stored.

@@ -43,6 +43,7 @@ class Campaign:
     licence: str | None
     text_source: str | None
     text_terms: str | None
+    public: bool
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Campaign":
