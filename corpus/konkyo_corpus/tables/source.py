@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import shutil
 import sys
 import tempfile
@@ -19,11 +20,17 @@ from konkyo_corpus.errors import KonkyoError
 
 STANDARD_INPUT = Path("-")
 MAX_LINE_LENGTH = 128_000_000
+MAX_EXPANSION = 200
+"""How many times its own size a zip or Parquet file may expand to. Real ones stay under 20."""
+EXPANSION_ALLOWED_BYTES = 200_000_000
+"""What even the smallest may expand to."""
 
 _ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp"]
 _HEAD_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 18
-_UTF16_NEWLINES = {codecs.BOM_UTF16_LE: b"\n\0", codecs.BOM_UTF16_BE: b"\0\n"}
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# A byte below "0" is a whole character in each of the other encodings.
+_WHOLE_CHARACTERS = re.compile(rb".*[\0-/]", re.DOTALL)
 
 
 @contextmanager
@@ -43,6 +50,14 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             yield stream
         except (gzip.BadGzipFile, zlib.error, EOFError) as error:
             raise KonkyoError(f"{path} is a damaged gzip file ({error}). Copy it again.") from None
+
+
+def check_expansion(path: Path, packed: int, unpacked: int) -> None:
+    if unpacked > (limit := max(EXPANSION_ALLOWED_BYTES, MAX_EXPANSION * packed)):
+        raise KonkyoError(
+            f"{path} expands from {packed:,} bytes to over {limit:,}, the limit for a file of its "
+            "size. If it really holds so much, save it as plain CSV, which has no limit."
+        )
 
 
 def peek(stream: IO[bytes], size: int) -> bytes:
@@ -67,9 +82,12 @@ def numbered_lines(
 
 
 def _encoding_of(head: bytes, path: Path) -> str:
+    if head.startswith(_UTF16_MARKS):
+        return "utf_16"
     if len(head) == _HEAD_BYTES:
-        newline = _UTF16_NEWLINES.get(head[:2], b"\n" if b"\n" in head else b"\r")
-        head = head.rpartition(newline)[0] or head
+        whole = _WHOLE_CHARACTERS.match(head)
+        # Failing such a byte, UTF-8 at least tells where its last character begins.
+        head = whole[0] if whole else head.rstrip(bytes(range(0x80, 0xC0)))[:-1]
     matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0)
     # Best first, but UTF-8 with only a few accents, as in Sürä, may rank below the others.
     if fitting := [match.encoding for match in matches]:

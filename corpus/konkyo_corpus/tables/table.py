@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,8 @@ class Table:
     rows: Iterator[Row]
     bytes_read: Callable[[], int] = int
     """How far into the file the reading has come, for a progress bar."""
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    """What a Parquet file says of itself, such as the names of its labels."""
 
     def find(self, *names: str) -> int | None:
         """The column with the first of `names` that is there, in any case or width."""

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import zipfile
 from itertools import product
 
 import openpyxl
@@ -12,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.tables import binary, input_files, open_table, read_text, source
+from konkyo_corpus.tables import input_files, open_table, read_text, source, workbook
 
 HEADER = ["id", "text", "note"]
 ROWS = [
@@ -46,12 +47,12 @@ def save(tmp_path):
 @pytest.fixture
 def save_workbook(tmp_path):
     def save(**sheets):
-        workbook = openpyxl.Workbook()
+        book = openpyxl.Workbook()
         for name, rows in sheets.items():
-            sheet = workbook.create_sheet(name)
+            sheet = book.create_sheet(name)
             for row in rows:
                 sheet.append(row)
-        workbook.save(tmp_path / "a.xlsx")
+        book.save(tmp_path / "a.xlsx")
         return tmp_path / "a.xlsx"
 
     return save
@@ -86,6 +87,10 @@ def test_json_in_its_usual_shapes(save):
         "\n\n".join(map(json.dumps, objects)),
         json.dumps(objects, indent=2),
         json.dumps({"total": 3, "reviews": objects}),
+        json.dumps(dict(enumerate(objects))),
+        json.dumps({"columns": HEADER, "index": [0, 1, 2], "data": ROWS}),
+        json.dumps({name: [row[name] for row in objects] for name in HEADER}),
+        json.dumps({name: dict(enumerate(row[name] for row in objects)) for name in HEADER}),
     ):
         assert read(save(text, "a.json")) == ROWS
 
@@ -119,16 +124,27 @@ def test_a_workbook_with_unlike_sheets_is_refused(save_workbook):
 
 @pytest.mark.parametrize("limit", ["MAX_WORKBOOK_BYTES", "MAX_SHEET_CELLS"])
 def test_a_workbook_over_a_limit_is_refused(save_workbook, monkeypatch, limit):
-    monkeypatch.setattr(binary, limit, 11)
+    monkeypatch.setattr(workbook, limit, 11)
     with pytest.raises(KonkyoError, match="Save it as CSV"):
         read(save_workbook(a=[HEADER, *ROWS]))
 
 
 @pytest.mark.parametrize("separator", ",\t")
-def test_stray_quotes_swallow_no_rows(save, separator):
-    rows = [["1", '"絶景の宿です。', "a"], ["2", '"絶景"の宿です。', "b"], ["3", "画面は50", 'c"']]
-    for some in (rows, rows[::2]):
-        assert read(save("\n".join(map(separator.join, [HEADER, *some])))) == some
+def test_quotes_that_close_on_their_line_are_characters(save, separator):
+    rows = [["1", '"絶景"の宿です。', "a"], ["2", '画面は50"です。', "b"]]
+    assert read(save("\n".join(map(separator.join, [HEADER, *rows])))) == rows
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("last", [["3", "池", "c"], ["3", '"池"です', "c"], ["3", "池", 'c"']])
+def test_a_quote_left_open_is_named_and_swallows_no_rows(save, separator, last):
+    rows = [HEADER, ["1", "庭", "a"], ["2", '"絶景の宿です。', "b"], last]
+    with pytest.raises(KonkyoError, match="line 3: a quote"):
+        read(save("\n".join(map(separator.join, rows))))
+
+
+def test_a_quoted_cell_is_one_cell_however_like_rows_its_lines_are(save):
+    assert read(save('id,text\n1,"庭\n2,池\n3,滝"\n')) == [["1", "庭\n2,池\n3,滝", ""]]
 
 
 @pytest.mark.parametrize("text", ["料金は\n2,000円\n3,000円", "庭が広い\n池,滝\n松,梅"])
@@ -209,3 +225,60 @@ def test_a_missing_path_and_an_empty_folder_are_named(tmp_path):
 def test_utf8_with_a_few_accents_is_not_taken_for_cp932(save):
     text = "T1\tPremise 0 8\tThe Größe Sürä is good"
     assert read_text(save(text)) == text
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_a_long_json_line_may_be_cut_anywhere_to_tell_its_encoding(save, monkeypatch, shift):
+    monkeypatch.setattr(source, "_HEAD_BYTES", 200 + shift)
+    rows = [{"id": 1, "text": "庭がとても広いです。"}] * 20
+    assert len(read(save(json.dumps(rows, ensure_ascii=False), "a.json"))) == 20
+
+
+def test_a_zip_archive_gives_its_one_table(save, save_workbook, tmp_path):
+    (folder := tmp_path / "zipped").mkdir()
+    for table in (save(delimited([HEADER, *ROWS])), save_workbook(a=[HEADER, *ROWS])):
+        with zipfile.ZipFile(folder / "a.zip", "w") as archive:
+            archive.write(table, table.name)
+            archive.writestr(f"__MACOSX/._{table.name}", "")
+        assert [read(path) for path in input_files([folder])] == [ROWS]
+    with zipfile.ZipFile(folder / "a.zip", "a") as archive:
+        archive.writestr("b.csv", "")
+    with pytest.raises(KonkyoError, match="2 tables"):
+        read(folder / "a.zip")
+
+
+def test_a_web_page_named_xls_is_refused_as_one(save):
+    with pytest.raises(KonkyoError, match="HTML"):
+        read(save("<TABLE>\n<tr><td>text</td></tr></TABLE>", "a.xls"))
+
+
+def test_one_shared_string_in_many_cells_is_refused_unread(tmp_path):
+    cells = '<row><c t="s"><v>0</v></c></row>' * 20_000
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'庭' * 30_000}</t></si></sst>")
+        archive.writestr("xl/worksheets/sheet1.xml", f"<sheetData>{cells}</sheetData>")
+    with pytest.raises(KonkyoError, match="expands to over"):
+        read(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("in_lists", [False, True])
+def test_a_parquet_dictionary_that_expands_hugely_is_refused_unread(tmp_path, in_lists):
+    texts = pa.DictionaryArray.from_arrays([0] * 20_000, ["庭" * 30_000])
+    column = pa.ListArray.from_arrays([0, len(texts)], texts) if in_lists else texts
+    table = pa.table({"text": column})
+    pq.write_table(table, tmp_path / "a.parquet", store_schema=False, write_statistics=False)
+    with pytest.raises(KonkyoError, match="expands from"):
+        read(tmp_path / "a.parquet")
+
+
+def test_rows_with_keys_of_their_own_are_refused(save):
+    lines = (json.dumps({"text": "庭", f"key{n}": 1}) for n in range(2_000))
+    with pytest.raises(KonkyoError, match="line 1000: its rows have 1,001 different keys"):
+        read(save("\n".join(lines), "a.jsonl"))
+
+
+def test_parquet_metadata_is_kept(tmp_path):
+    pq.write_table(pa.table({"text": ["庭"]}, metadata={"about": "庭園"}), tmp_path / "a.parquet")
+    with open_table(tmp_path / "a.parquet", []) as table:
+        assert table.metadata == {"about": "庭園"}

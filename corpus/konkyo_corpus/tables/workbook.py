@@ -1,23 +1,26 @@
-"""Excel workbooks and Parquet."""
+"""Excel workbooks."""
 
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Set
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.tables.table import HEADER_SEARCH_ROWS, Row, Table, as_text, header_rank
 
 MAX_WORKBOOK_BYTES = 500_000_000
-"""Unzipped. A workbook is held in memory whole."""
+"""Unzipped, counting a shared string once for each cell. A workbook is held in memory whole."""
 MAX_SHEET_CELLS = 50_000_000
 """From A1 to the last cell used, the empty ones included."""
 
-_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
+_STRING_START = re.compile(rb"<(?:\w+:)?si[\s/>]")
+_STRING_USED = re.compile(rb"""t=["']s["'][^<]*<(?:\w+:)?v[^<>]*>\s*(\d{1,9})""")
+_COLUMN = re.compile(rb""" r=["']([A-Z]{1,3})\d""")
+_ROW = re.compile(rb"""row r=["'](\d{1,9})""")
 
 
 def read_workbook(path: Path, stream: IO[bytes], names: Set[str]) -> Table:
@@ -53,18 +56,33 @@ def _sheets(path: Path, stream: IO[bytes]) -> Iterator[tuple[str, list[Row]]]:
 
 
 def _check_size(path: Path, archive: zipfile.ZipFile) -> None:
+    def check(size: int) -> int:
+        if size > MAX_WORKBOOK_BYTES:
+            raise KonkyoError(
+                f"{path} expands to over {MAX_WORKBOOK_BYTES:,} bytes, the limit for a workbook. "
+                f"{advice}"
+            )
+        return size
+
+    def parts(kind: str) -> Iterator[bytes]:
+        return (archive.read(name) for name in archive.namelist() if kind in name.lower())
+
     advice = "Save it as CSV, which has no limit."
-    if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
-        raise KonkyoError(f"{path} unzips to over {MAX_WORKBOOK_BYTES:,} bytes. {advice}")
-    for name in archive.namelist():
-        if name.startswith("xl/worksheets/"):
-            with archive.open(name) as sheet:
-                last = _LAST_CELL.search(sheet.read(4096))
-            if last and _column_number(last[1]) * int(last[2]) > MAX_SHEET_CELLS:
-                raise KonkyoError(
-                    f"{path} has a sheet that reaches to {(last[1] + last[2]).decode()}, over "
-                    f"{MAX_SHEET_CELLS:,} cells. Delete the stray rows and columns. Or: {advice}"
-                )
+    size = check(sum(part.file_size for part in archive.infolist()))
+    starts: list[int] = []
+    for strings in parts("sharedstrings.xml"):
+        starts = [*(start.start() for start in _STRING_START.finditer(strings)), len(strings)]
+    for sheet in parts("worksheets/"):
+        uses = Counter(int(use[1]) for use in _STRING_USED.finditer(sheet))
+        known = (index for index in uses if index + 1 < len(starts))
+        size = check(size + sum((starts[n + 1] - starts[n]) * (uses[n] - 1) for n in known))
+        width = max(map(_column_number, set(_COLUMN.findall(sheet))), default=0)
+        height = max(map(int, _ROW.findall(sheet)), default=0)
+        if width * height > MAX_SHEET_CELLS:
+            raise KonkyoError(
+                f"{path} has a sheet that reaches to row {height:,} and column {width:,}, over "
+                f"{MAX_SHEET_CELLS:,} cells. Delete the stray rows and columns. Or: {advice}"
+            )
 
 
 def _column_number(letters: bytes) -> int:
@@ -78,32 +96,3 @@ def _split_header(rows: list[Row], names: Set[str]) -> tuple[list[str], list[Row
         return [], rows
     index = ranks.index(max(ranks))
     return [as_text(cell).strip() for cell in head[index]], rows[index + 1 :]
-
-
-def read_parquet(path: Path, stream: IO[bytes]) -> Table:
-    from pyarrow import ArrowException, parquet, string, types
-
-    def damaged(error: Exception) -> KonkyoError:
-        return KonkyoError(f"{path} is a damaged Parquet file ({error}). Copy it again.")
-
-    def values(column: Any) -> Any:
-        # Hive and Impala write text as bytes, and Python has no type for nanoseconds.
-        kind = column.type
-        if types.is_temporal(kind) or types.is_binary(kind) or types.is_large_binary(kind):
-            with suppress(ArrowException):
-                column = column.cast(string())
-        return column.to_pylist()
-
-    def cells() -> Iterator[list[object]]:
-        try:
-            for batch in file.iter_batches(batch_size=10_000):
-                columns = map(values, batch.columns)
-                yield from map(list, zip(*columns, strict=True))
-        except (ArrowException, OSError) as error:
-            raise damaged(error) from None
-
-    try:
-        file = parquet.ParquetFile(stream)
-    except (ArrowException, OSError) as error:
-        raise damaged(error) from None
-    return Table(path, "parquet", file.schema_arrow.names, enumerate(cells(), 1))

@@ -1,0 +1,80 @@
+"""Flattens nested JSON into rows whose keys are dotted paths, such as `reviews.text`."""
+
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.text import fold_name
+
+_DEEPEST = 10
+
+
+@lru_cache(maxsize=10_000)
+def endings(path: str) -> frozenset[str]:
+    """The folded names by which a dotted path may be called.
+
+    >>> sorted(endings("Data.reviews.text"))
+    ['data.reviews.text', 'reviews.text', 'text']
+    """
+    parts = fold_name(path).split(".")
+    return frozenset(".".join(parts[start:]) for start in range(len(parts)))
+
+
+@dataclass(frozen=True)
+class Unnester:
+    """Makes a row of each item of the list that holds a wanted field, with the fields round it."""
+
+    path: Path
+    wanted: Set[str]
+
+    def rows(self, objects: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+        for number, value in objects:
+            if any(isinstance(item, dict | list) for item in value.values()):
+                yield from ((number, row) for row in self._unnest(value, "", 0))
+            else:
+                yield number, value
+
+    def _unnest(self, value: dict[str, Any], prefix: str, depth: int) -> list[dict[str, Any]]:
+        fields = dict(self._fields(value, prefix, depth))
+        if depth >= _DEEPEST or self._has_wanted(fields):
+            return [fields]
+        lists = {}
+        for name, items in fields.items():
+            if isinstance(items, list):
+                objects = (item for item in items if isinstance(item, dict))
+                rows = [
+                    row for item in objects for row in self._unnest(item, f"{name}.", depth + 1)
+                ]
+                if any(map(self._has_wanted, rows)):
+                    lists[name] = rows
+        if len(lists) > 1:
+            raise KonkyoError(
+                f"{self.path} holds {len(lists)} lists of objects: {', '.join(lists):.200}. "
+                "Keep only the one meant, or name its field with --column LIST.FIELD."
+            )
+        for name, rows in lists.items():
+            del fields[name]
+            return [fields | row for row in rows]
+        return [fields]
+
+    def _fields(self, value: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+        for key, item in value.items():
+            name = prefix + key
+            if not isinstance(item, dict) or depth >= _DEEPEST:
+                if item != []:
+                    yield name, item
+                continue
+            # Google's Places API wraps the text with its language.
+            if "languageCode" in item and "text" in item:
+                yield name, item["text"]
+            yield from self._fields(item, f"{name}.", depth + 1)
+
+    def _has_wanted(self, fields: dict[str, Any]) -> bool:
+        return any(
+            isinstance(item[0] if isinstance(item, list) else item, str)
+            and not self.wanted.isdisjoint(endings(name))
+            for name, item in fields.items()
+        )
