@@ -2,12 +2,7 @@
 FROM python:3.12-slim
 
 COPY . /src
-# The server runs no model, so the libraries for that, several gigabytes, stay out.
-RUN python -c "import tomllib; p = tomllib.load(open('/src/pyproject.toml', 'rb'))['project']; \
-print(*p['dependencies'], *p['optional-dependencies']['postgres'], sep='\n')" \
-    | grep -Ev '^(torch|transformers|onnx)' > /src/server.txt \
-    && pip install --no-cache-dir -r /src/server.txt \
-    && pip install --no-cache-dir --no-deps /src
+RUN pip install --no-cache-dir "/src/annotation_server[postgres]"
 RUN useradd --uid 10001 --create-home konkyo \
     && install -d -o konkyo /data
 

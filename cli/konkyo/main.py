@@ -23,7 +23,11 @@ from konkyo.commands import (
     suggestions,
     training,
 )
+from konkyo.terminal import PrintableFormatter, printable
 from konkyo_corpus.errors import KonkyoError
+
+_EXTRAS = {"openai": "llm"}
+"""The extra that brings a library. Any other missing one is left out of konkyo-server."""
 
 # Plain help, because loading rich to draw it would double the start-up time.
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -62,13 +66,25 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     handler = logging.StreamHandler()
+    handler.setFormatter(PrintableFormatter())
     for package in ("konkyo", "konkyo_corpus", "konkyo_pipeline", "konkyo_server"):
         logging.getLogger(package).addHandler(handler)
         logging.getLogger(package).setLevel(logging.INFO)
     try:
         app(prog_name="konkyo")
-    except KonkyoError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
+    except (KonkyoError, OSError, ModuleNotFoundError) as error:
+        sys.exit(f"Error: {printable(_message(error))}")
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError):
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        sys.exit(f"Error: {place}{error.strerror or error}.")
+        return f"{place}{error.strerror or error}."
+    if isinstance(error, ModuleNotFoundError):
+        library = str(error.name).partition(".")[0]
+        target = f'".[{_EXTRAS[library]}]"' if library in _EXTRAS else "."
+        return (
+            f"This command needs {library}, which is not installed. "
+            f"In a clone of konkyo, run: pip install {target}"
+        )
+    return str(error)
