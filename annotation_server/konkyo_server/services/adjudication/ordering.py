@@ -122,3 +122,7 @@ def _evidence(path: Path, kind: TaskKind, records: Sequence[Record]) -> Evidence
         shape = evidence.features.shape
         np.savez(file, digest=key, shape=shape, expected=evidence.expected, **arrays)
     return evidence
+
+
+def refit_budget(project: Project, engine: Engine, campaign: Campaign) -> None:
+    pass
