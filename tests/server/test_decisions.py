@@ -5,13 +5,9 @@ from sqlalchemy import true
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_server.db import reading
-from konkyo_server.services.adjudication.decisions import (
-    Decision,
-    accept_all,
-    decide,
-    recent_batches,
-    undo,
-)
+from konkyo_server.services.adjudication.accepting import accept_all
+from konkyo_server.services.adjudication.decisions import Decision, decide
+from konkyo_server.services.adjudication.history import recent_acts, undo
 from konkyo_server.services.adjudication.moderation import moderate
 from konkyo_server.services.errors import Conflict
 from konkyo_server.services.release.records import labelled_records, settled_pairs
@@ -98,11 +94,11 @@ def test_undoing_a_bulk_acceptance_spares_what_was_decided_since(engine, campaig
     assert undo(engine, campaign, "ayumi", batch.token) == 1
     assert [item(engine, f"item{n}").label for n in range(2)] == [None, "entailment"]
     with reading(engine) as connection:
-        acts = recent_batches(connection, campaign, 9)
-    assert [(act["action"], act["size"], act["in_force"]) for act in acts] == [
-        ("undo", 1, False),
-        ("decide", 1, True),
-        ("accept", 2, False),
+        acts = recent_acts(connection, campaign, 9)
+    assert [(act.last.action, act.size, act.in_force, act.undone) for act in acts] == [
+        ("undo", 1, 0, 0),
+        ("decide", 1, 1, 0),
+        ("accept", 2, 0, 1),
     ]
 
 

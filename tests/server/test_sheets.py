@@ -95,7 +95,7 @@ def test_a_sheet_that_went_through_excel_is_read(project, engine, tmp_path):
         ("item9,1", "no item with the id 'item9'"),
         ("item1,maybe", "'maybe' is no entailment label"),
         ("item0,0", "line 2 decides item0 otherwise"),
-        ("item1,1,2", "Only non-entailment has a rationale"),
+        ("item1,1,2", "takes no rationale"),
         ("item1,1,,本館0号室の窓は海に面しています。,0号室から海が見えます。", "sorted apart"),
     ],
 )

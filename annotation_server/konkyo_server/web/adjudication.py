@@ -1,13 +1,14 @@
 """The adjudication page, the calls that its script makes, and the history of decisions."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from fastapi import Form, Request, Response
+from fastapi import Form, Query, Request, Response
 from pydantic import AfterValidator, BaseModel, Field
 
 from konkyo_server.db import reading
-from konkyo_server.services.adjudication import browsing, decisions
+from konkyo_server.services.adjudication import accepting, browsing, decisions, history
 from konkyo_server.services.campaigns.states import State
+from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.errors import NotFound
 from konkyo_server.services.reports.counts import count_items
 from konkyo_server.web.dashboard import Reports
@@ -34,6 +35,7 @@ def _storable(text: str) -> str:
 
 _Text = Annotated[str, Field(max_length=200), AfterValidator(_storable)]
 _Id = Annotated[int, Field(ge=1, le=MAX_ROW_ID)]
+_Before = Annotated[int | None, Query(ge=1, le=MAX_ROW_ID)]
 
 
 class Search(BaseModel):
@@ -137,7 +139,7 @@ def accept_all(
         matching = browsing.matching(
             connection, campaign, count_items(connection, campaign), asked.filter
         )
-    batch = decisions.accept_all(engine, campaign, author.name, matching)
+    batch = accepting.accept_all(engine, campaign, author.name, matching)
     return {"batch": batch.token, "count": batch.size}
 
 
@@ -145,21 +147,40 @@ def accept_all(
 def undo(
     engine: Database, campaign: NamedCampaign, author: SignedIn, asked: Undo
 ) -> dict[str, int]:
-    return {"count": decisions.undo(engine, campaign, author.name, asked.batch)}
+    return {"count": history.undo(engine, campaign, author.name, asked.batch)}
+
+
+def _history_page(request: Request, campaign: Campaign, **context: Any) -> Response:
+    context = {"campaign": campaign, "reasons": decisions.REASONS, "asked": None} | context
+    return render(request, "dashboard/history.html", 200, **context)
 
 
 @router.get("/history")
-def history(request: Request, engine: Database, campaign: NamedCampaign) -> Response:
+def history_page(
+    request: Request, engine: Database, campaign: NamedCampaign, before: _Before = None
+) -> Response:
     with reading(engine) as connection:
-        rows = decisions.recent_batches(connection, campaign, _HISTORY)
-    return render(
-        request, "dashboard/history.html", campaign=campaign, rows=rows, reasons=decisions.REASONS
-    )
+        acts = history.recent_acts(connection, campaign, _HISTORY + 1, before)
+    shown = {"acts": acts[:_HISTORY], "more": len(acts) > _HISTORY, "before": before}
+    return _history_page(request, campaign, **shown)
 
 
 @router.post("/history")
-def undo_from_history(
-    engine: Database, campaign: NamedCampaign, author: SignedIn, batch: Annotated[_Text, Form()]
+def undo_or_redo(
+    request: Request,
+    engine: Database,
+    campaign: NamedCampaign,
+    author: SignedIn,
+    batch: Annotated[_Text, Form()],
+    step: Annotated[Literal["undo", "redo"], Form()] = "undo",
+    confirmed: Annotated[bool, Form()] = False,
+    before: _Before = None,
 ) -> Response:
-    decisions.undo(engine, campaign, author.name, batch)
-    return redirect(campaign_url(campaign, "history"))
+    """Undo or redo an act. One on several items is first shown, to be confirmed."""
+    with reading(engine) as connection:
+        act = history.find_act(connection, campaign, batch)
+    change, count = (history.undo, act.in_force) if step == "undo" else (history.redo, act.undone)
+    if count > 1 and not confirmed:
+        return _history_page(request, campaign, asked=act, asked_step=step, before=before)
+    change(engine, campaign, author.name, batch)
+    return redirect(campaign_url(campaign, f"history?before={before}" if before else "history"))

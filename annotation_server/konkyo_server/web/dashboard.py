@@ -1,6 +1,7 @@
 """The pages that show how campaigns stand."""
 
 import time
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query, Request, Response
@@ -35,11 +36,13 @@ Reports = Annotated[Background, Depends(_background)]
 Page = Annotated[int, Query(ge=1)]
 
 
-def _paged(rows: list[dict[str, Any]], page: int) -> dict[str, Any]:
+def paged(rows: Sequence[object], page: int) -> dict[str, Any]:
+    """What a template needs to show one page of `rows`."""
     pages = max(-(-len(rows) // _PAGE_SIZE), 1)
     page = min(page, pages)
-    shown = rows[(page - 1) * _PAGE_SIZE :][:_PAGE_SIZE]
-    return {"rows": shown, "total": len(rows), "page": page, "pages": pages}
+    start = (page - 1) * _PAGE_SIZE
+    place = {"first": start + 1, "total": len(rows), "page": page, "pages": pages}
+    return {"rows": rows[start : start + _PAGE_SIZE]} | place
 
 
 @router.get("")
@@ -94,7 +97,7 @@ def workers(
     else:
         most_first = sort in ("accepted", "rejected")
         rows.sort(key=lambda row: (row[sort] is None, row[sort] or 0), reverse=most_first)
-    context = {"campaign": campaign, "crowd": crowd, "sort": sort} | _paged(rows, page)
+    context = {"campaign": campaign, "crowd": crowd, "sort": sort} | paged(rows, page)
     return render(request, "dashboard/workers.html", 200, **context)
 
 
@@ -105,5 +108,5 @@ def checks(
     with reading(engine) as connection:
         crowd = reports.report(connection, campaign, "crowd")
         rows = check_table(connection, campaign, crowd.value["checks"] if crowd.value else {})
-    context = {"campaign": campaign, "crowd": crowd} | _paged(rows, page)
+    context = {"campaign": campaign, "crowd": crowd} | paged(rows, page)
     return render(request, "dashboard/checks.html", 200, **context)

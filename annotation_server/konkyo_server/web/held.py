@@ -1,32 +1,73 @@
-"""The page on which an author releases or withholds held items."""
+"""The page on which an author withholds or releases held sentences."""
 
 from typing import Annotated
 
 from fastapi import Form, Request, Response
 
 from konkyo_server.db import reading
-from konkyo_server.db.tables.campaigns import Hold
-from konkyo_server.services.campaigns import holds
-from konkyo_server.web.dependencies import Database, NamedCampaign, RowIds, dashboard_router
+from konkyo_server.services.adjudication import rulings
+from konkyo_server.services.campaigns.holds import Ruling, read_holds
+from konkyo_server.web.dashboard import Page, paged
+from konkyo_server.web.dependencies import (
+    CurrentProject,
+    Database,
+    NamedCampaign,
+    RowIds,
+    SignedIn,
+    dashboard_router,
+)
 from konkyo_server.web.pages import campaign_url, redirect, render
 
 router = dashboard_router("/campaigns/{name}")
 
-Switch = Annotated[bool, Form()]
-_HELD_A_PAGE = 200
-
 
 @router.get("/held")
-def held_page(request: Request, engine: Database, campaign: NamedCampaign) -> Response:
+def held_page(
+    request: Request,
+    project: CurrentProject,
+    engine: Database,
+    campaign: NamedCampaign,
+    show: Ruling | None = None,
+    page: Page = 1,
+) -> Response:
     with reading(engine) as connection:
-        held = {hold: holds.held_items(connection, campaign, hold, _HELD_A_PAGE) for hold in Hold}
-        counts = {hold: holds.count_held(connection, campaign, hold) for hold in Hold}
-    return render(request, "held.html", campaign=campaign, held=held, counts=counts)
+        known, places = read_holds(connection), rulings.held_rows(connection)
+    lists = {
+        state: [(hold, places.get(key, {})) for key, hold in known.items() if hold.state == state]
+        for state in Ruling
+    }
+    show = show or next((state for state in Ruling if lists[state]), Ruling.WAITING)
+    return render(
+        request,
+        "held.html",
+        200,
+        campaign=campaign,
+        show=show,
+        counts={state: len(found) for state, found in lists.items()},
+        outdated=rulings.outdated_files(project, known.values()),
+        **paged(lists[show], page),
+    )
 
 
 @router.post("/held")
 def settle_held(
-    engine: Database, campaign: NamedCampaign, item: RowIds = (), release: Switch = False
+    engine: Database,
+    campaign: NamedCampaign,
+    author: SignedIn,
+    sentence: RowIds = (),
+    release: Annotated[bool, Form()] = False,
+    seen: Annotated[Ruling, Form()] = Ruling.WAITING,
 ) -> Response:
-    holds.settle_holds(engine, campaign, item, release=release)
-    return redirect(campaign_url(campaign, "held"))
+    if release:
+        rulings.release(engine, author.name, sentence, seen)
+    else:
+        rulings.withhold(engine, author.name, sentence)
+    return redirect(campaign_url(campaign, f"held?show={seen}"))
+
+
+@router.post("/held/new")
+def withhold_text(
+    engine: Database, campaign: NamedCampaign, author: SignedIn, text: Annotated[str, Form()] = ""
+) -> Response:
+    rulings.withhold_text(engine, author.name, text)
+    return redirect(campaign_url(campaign, f"held?show={Ruling.WITHHELD}"))

@@ -161,6 +161,11 @@ def item_cards(connection: Connection, campaign: Campaign, ids: Sequence[int]) -
         who = {"worker": answer.id, "name": answer.name, "marked": answer.marked_for_review}
         answers[answer.item_id].append(who | {"label": answer.label, "tokens": answer.tokens})
     return [
-        row._asdict() | {"crowd_rationale": voted_rationale(row), "answers": answers[row.id]}
+        row._asdict()
+        | {
+            "author": row.decided_by,
+            "crowd_rationale": voted_rationale(row),
+            "answers": answers[row.id],
+        }
         for row in known.values()
     ]

@@ -11,31 +11,24 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Engine,
-    Row,
-    Select,
-    func,
-    insert,
-    literal,
-    select,
-    update,
-)
+from sqlalchemy import ColumnElement, Connection, Engine, Row, Select, func, insert, select, update
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.personal_data import has_personal_data
+from konkyo_corpus.tasks import TaskKind
+from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import writing
 from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import items
-from konkyo_server.services.campaigns.states import AWAITS_AUTHOR, WITH_DECISION, select_items
+from konkyo_server.services.campaigns.holds import follow_exclusions
+from konkyo_server.services.campaigns.states import SENTENCE_COLUMNS, select_items
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.errors import Conflict, NotFound
 
 MAX_NOTE_LENGTH = 2_000
 IMPORTER = "(import)"
 """The author of the labels that came in a file."""
-_DISCARD = "(discard)"
+PERSONAL_DATA = "personal_data"
 _IDS_A_QUERY = 5_000
 
 REASONS = {
@@ -44,11 +37,14 @@ REASONS = {
     "omitted_argument": "An argument is omitted",
     "vague_evaluation": "What is rated, or how, is unclear",
     "indirect_evaluation": "The evaluation is indirect",
-    "emphasis": "The hypothesis has an emphasis",
-    "personal_data": "Personal data",
+    "emphasis": "It turns on an emphatic word",
+    PERSONAL_DATA: "Personal data",
     "other": "Other",
 }
 """Why an item may be excluded. The first six are the hard cases of the paper's section 4.1."""
+
+CONTENT = ("label", "rationale", "reason", "private", "note", "noted_by", "decided_by")
+"""The columns of `decisions` that say what is true of the item."""
 
 
 class Action(StrEnum):
@@ -58,6 +54,7 @@ class Action(StrEnum):
     ACCEPT = "accept"
     """Took the majority's label in bulk, unread. The review order does not learn from it."""
     UNDO = "undo"
+    REDO = "redo"
 
 
 @dataclass(frozen=True)
@@ -66,10 +63,12 @@ class Decision:
 
     label: str | None = None
     rationale: Sequence[int] | None = None
-    """None keeps the rationale as it is."""
+    """None takes the rationale that the item has now."""
     reason: str | None = None
     note: str | None = None
     """None keeps the note as it is."""
+    private: Sequence[str] = ()
+    """With the reason `personal_data`: the sentences that hold it, such as `["premise"]`."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +79,10 @@ class Batch:
 
 def select_decided() -> Select[*tuple[Any, ...]]:
     """`select_items`, with the rest of the decision in force."""
-    more = decisions.c["author", "created_at", "note", "action"]
-    return select_items().add_columns(*items.c["campaign_id", "decision_id", "finished"], *more)
+    decided_by = func.coalesce(decisions.c.decided_by, decisions.c.author).label("decided_by")
+    more = (*decisions.c["created_at", "note", "noted_by", "private", "action"], decided_by)
+    own = items.c["campaign_id", "decision_id", "finished", "hold"]
+    return select_items().add_columns(*own, *more)
 
 
 def items_by_id(connection: Connection, ids: Sequence[int]) -> Iterator[Row[Any]]:
@@ -92,65 +93,111 @@ def items_by_id(connection: Connection, ids: Sequence[int]) -> Iterator[Row[Any]
         yield from filter(None, map({row.id: row for row in rows}.get, batch))
 
 
-def decision_row(campaign: Campaign, item: Row[Any], decision: Decision) -> dict[str, Any]:
+def standing_rationale(kind: TaskKind, item: Row[Any], label: str | None) -> list[int] | None:
+    """The rationale that an author is shown with `label`: the one decided, else the workers'."""
+    if label not in kind.rationale_labels:
+        return None
+    if item.label in kind.rationale_labels:
+        return None if item.rationale is None else list(item.rationale)
+    return None if item.token_votes is None else list(voted_rationale(item))
+
+
+def decision_row(kind: TaskKind, item: Row[Any], author: str, decision: Decision) -> dict[str, Any]:
     """Check a decision on a row of `select_decided`, and give the columns that it sets."""
-    kind, label, rationale = campaign.kind, decision.label, decision.rationale
-    if label and decision.reason:
-        raise KonkyoError("An item cannot be both labelled and excluded. Choose one.")
-    if label not in (None, *kind.labels):
-        raise KonkyoError(f"{label!r:.40} is no label. Use {', '.join(kind.labels)}.")
-    if decision.reason not in (None, *REASONS):
-        raise KonkyoError(f"{decision.reason!r:.40} is no reason. Use {', '.join(REASONS)}.")
-    if rationale and (not label or label not in kind.rationale_labels):
-        raise KonkyoError("Only non-entailment has a rationale. Remove it or change the label.")
-    if rationale and not set(rationale) <= set(range(len(item.tokens))):
-        raise KonkyoError(f"The rationale must be among the item's {len(item.tokens)} tokens.")
-    note = item.note if decision.note is None else decision.note.strip() or None
-    if note and (len(note) > MAX_NOTE_LENGTH or "\0" in note):
-        raise KonkyoError(f"A note must be text of at most {MAX_NOTE_LENGTH:,} characters.")
-    row = {"item_id": item.id, "previous_id": item.decision_id, "note": note}
-    if decision.reason:
-        return row | {"action": Action.EXCLUDE, "reason": decision.reason}
-    if not label:
-        kept = {"label": item.label, "rationale": item.rationale, "reason": item.excluded}
-        return row | kept | {"action": Action.NOTE}
-    if rationale is None and label == item.label:
-        rationale = item.rationale
-    marked = None if rationale is None else sorted(set(rationale))
+    _check(kind, item, decision)
+    row = {"item_id": item.id, "previous_id": item.decision_id} | _note(item, author, decision.note)
+    if reason := decision.reason:
+        private = _private(item, decision.private) if reason == PERSONAL_DATA else None
+        return row | {"action": Action.EXCLUDE, "reason": reason, "private": private}
+    if not (label := decision.label):
+        kept = {name: getattr(item, name) for name in ("label", "rationale", "private")}
+        decided = {"reason": item.excluded, "decided_by": item.decided_by}
+        return row | kept | decided | {"action": Action.NOTE}
+    if decision.rationale is None or label not in kind.rationale_labels:
+        marked = standing_rationale(kind, item, label)
+    else:
+        marked = sorted(set(decision.rationale))
     return row | {"action": Action.DECIDE, "label": label, "rationale": marked}
+
+
+def _check(kind: TaskKind, item: Row[Any], decision: Decision) -> None:
+    label, reason, rationale = decision.label, decision.reason, decision.rationale
+    if label and reason:
+        raise KonkyoError("An item cannot be both labelled and excluded. Choose one.")
+    for given, known in ((label, kind.labels), (reason, tuple(REASONS))):
+        if given not in (None, *known):
+            raise KonkyoError(
+                "{given!r:.40} is not one of: {known}.", given=given, known=", ".join(known)
+            )
+    if rationale and label not in kind.rationale_labels:
+        raise KonkyoError("This label takes no rationale. Remove it or change the label.")
+    if rationale and not set(rationale) <= set(range(len(item.tokens))):
+        raise KonkyoError(
+            "The rationale must be among the item's {count} tokens.", count=len(item.tokens)
+        )
+    if not set(decision.private) <= set(_sentences(item) if reason == PERSONAL_DATA else ()):
+        raise KonkyoError("Only an exclusion for personal data names one of the item's sentences.")
+
+
+def _note(item: Row[Any], author: str, typed: str | None) -> dict[str, str | None]:
+    note = item.note if typed is None else typed.strip() or None
+    if note == item.note:
+        return {"note": note, "noted_by": item.noted_by}
+    if note and (len(note) > MAX_NOTE_LENGTH or "\0" in note):
+        raise KonkyoError(
+            "A note must be text of at most {most:,} characters.", most=MAX_NOTE_LENGTH
+        )
+    return {"note": note, "noted_by": author if not item.note or item.noted_by == author else None}
+
+
+def _sentences(item: Row[Any]) -> list[str]:
+    return [name for name in SENTENCE_COLUMNS if getattr(item, name)]
+
+
+def _private(item: Row[Any], named: Sequence[str]) -> list[str]:
+    """The sentences that the author named, else those that the detector finds, else them all."""
+    names = _sentences(item)
+    if named := named or item.private:
+        return [name for name in names if name in named]
+    return [name for name in names if has_personal_data(getattr(item, name))] or names
 
 
 def add_decisions(
     connection: Connection, campaign: Campaign, author: str, rows: Sequence[dict[str, Any]]
 ) -> Batch:
     """Add rows, at most one for an item, as one batch, and put them in force."""
-    act = _act(campaign, author)
-    blank = dict.fromkeys(("label", "rationale", "reason", "note", "previous_id"))
+    act = new_act(campaign, author)
+    blank = dict.fromkeys((*CONTENT, "previous_id"))
     if rows:
         connection.execute(insert(decisions), [blank | row | act for row in rows])
-    return _put_in_force(connection, act["batch"], decisions.c.id)
+    return put_in_force(connection, act, decisions.c.id)
 
 
-def _act(campaign: Campaign, author: str) -> dict[str, Any]:
+def new_act(campaign: Campaign, author: str) -> dict[str, Any]:
+    """The columns that all the rows of one batch share."""
     made = {"created_at": time.time(), "batch": secrets.token_hex(8)}
     return {"campaign_id": campaign.id, "author": author} | made
 
 
-def _put_in_force(connection: Connection, batch: str, decision_id: ColumnElement[Any]) -> Batch:
+def put_in_force(
+    connection: Connection, act: dict[str, Any], decision_id: ColumnElement[Any]
+) -> Batch:
+    """Make the items, and the holds on their sentences, what the rows of `act` say."""
+    of_act = (items.c.id == decisions.c.item_id) & (decisions.c.batch == act["batch"])
+    earlier = decisions.alias("earlier")
+    changes = connection.execute(
+        select(items.c.id, decisions.c.private, *items.c[SENTENCE_COLUMNS])
+        .select_from(decisions.join(items, of_act))
+        .outerjoin(earlier, earlier.c.id == items.c.decision_id)
+        .where(decisions.c.private.is_distinct_from(earlier.c.private))
+    )
+    if private := {row.id: [getattr(row, name) for name in row.private or ()] for row in changes}:
+        follow_exclusions(connection, act["author"], private)
+    outcome = {"label": decisions.c.label, "excluded": decisions.c.reason}
     changed = connection.execute(
-        update(items)
-        .where(items.c.id == decisions.c.item_id, decisions.c.batch == batch)
-        .values(decision_id=decision_id, label=decisions.c.label, excluded=decisions.c.reason)
+        update(items).where(of_act).values(decision_id=decision_id, **outcome)
     )
-    return Batch(batch, changed.rowcount)
-
-
-def _copy_rows(connection: Connection, act: dict[str, Any], chosen: Any, **columns: Any) -> None:
-    """Add a decision for each row that `chosen` selects, without bringing it into Python."""
-    values = {name: literal(value) for name, value in act.items()} | columns
-    connection.execute(
-        insert(decisions).from_select(list(values), chosen.with_only_columns(*values.values()))
-    )
+    return Batch(act["batch"], changed.rowcount)
 
 
 def decide(
@@ -171,104 +218,12 @@ def decide(
             raise NotFound("There is no such item in this campaign.")
         if item.decision_id != seen:
             raise Conflict("Someone changed this item while you were reading it.")
-        batch = add_decisions(
-            connection, campaign, author, [decision_row(campaign, item, decision)]
-        )
+        row = decision_row(campaign.kind, item, author, decision)
+        batch = add_decisions(connection, campaign, author, [row])
         return batch.token, latest_decision(connection, campaign)
-
-
-def accept_all(
-    engine: Engine, campaign: Campaign, author: str, matching: ColumnElement[bool]
-) -> Batch:
-    """Accept the majority on each undecided item that is `matching`. Ties are left."""
-    act = _act(campaign, author) | {"action": Action.ACCEPT}
-    chosen = (
-        select(items.c.id)
-        .select_from(WITH_DECISION)
-        .where(items.c.campaign_id == campaign.id, matching)
-        .where(AWAITS_AUTHOR, items.c.majority.is_not(None))
-    )
-    with writing(engine) as connection:
-        _copy_rows(
-            connection,
-            act,
-            chosen,
-            item_id=items.c.id,
-            previous_id=items.c.decision_id,
-            label=items.c.majority,
-            note=decisions.c.note,
-        )
-        return _put_in_force(connection, act["batch"], decisions.c.id)
-
-
-def undo(engine: Engine, campaign: Campaign, author: str, batch: str) -> int:
-    """Take back a batch, except where it has been decided over since. Returns how many items."""
-    with writing(engine) as connection:
-        owner = select(decisions.c.campaign_id).where(decisions.c.batch == batch).limit(1)
-        if connection.scalar(owner) != campaign.id:
-            raise NotFound("There is no such decision in this campaign.")
-        if not (undone := _take_back(connection, campaign, author, decisions.c.batch == batch)):
-            raise Conflict("That has been undone or decided over since, so nothing was changed.")
-        return undone
-
-
-def withdraw_acceptances(connection: Connection, campaign: Campaign) -> None:
-    """Undo what was accepted in bulk on items that have lost answers since.
-
-    Nobody read those items, so their labels rested on the answers alone.
-    """
-    reopened = (items.c.campaign_id == campaign.id) & items.c.finished.is_(False)
-    _take_back(connection, campaign, _DISCARD, reopened & (decisions.c.action == Action.ACCEPT))
-
-
-def _take_back(
-    connection: Connection, campaign: Campaign, author: str, which: ColumnElement[bool]
-) -> int:
-    """An undo's `previous_id` is the decision that it puts back in force."""
-    act = _act(campaign, author) | {"action": Action.UNDO}
-    before = decisions.alias("earlier")
-    chosen = (
-        select(items.c.id)
-        .select_from(decisions)
-        .join(items, (items.c.id == decisions.c.item_id) & (items.c.decision_id == decisions.c.id))
-        .outerjoin(before, before.c.id == decisions.c.previous_id)
-        .where(which)
-    )
-    restored = {name: before.c[name] for name in ("label", "rationale", "reason", "note")}
-    _copy_rows(connection, act, chosen, item_id=items.c.id, previous_id=before.c.id, **restored)
-    return _put_in_force(connection, act["batch"], decisions.c.previous_id).size
 
 
 def latest_decision(connection: Connection, campaign: Campaign) -> int:
     """A number that grows with every decision in the campaign."""
     latest = select(func.max(decisions.c.id)).where(decisions.c.campaign_id == campaign.id)
     return connection.scalar(latest) or 0
-
-
-def recent_batches(connection: Connection, campaign: Campaign, count: int) -> list[dict[str, Any]]:
-    """The latest acts, newest first: each one's last row, its size and whether it is in force."""
-    found: list[dict[str, Any]] = []
-    below = latest_decision(connection, campaign) + 1
-    while len(found) < count:
-        row = connection.execute(
-            select(decisions, *items.c["hypothesis", "text"])
-            .join(items, items.c.id == decisions.c.item_id)
-            .where(decisions.c.campaign_id == campaign.id, decisions.c.id < below)
-            .order_by(decisions.c.id.desc())
-            .limit(1)
-        ).first()
-        if not row:
-            break
-        # Writers take turns, so no other row lies between a batch's first and its last.
-        of_batch = decisions.c.batch == row.batch
-        below, size = connection.execute(
-            select(func.min(decisions.c.id), func.count()).where(of_batch)
-        ).one()
-        in_force = row.action != Action.UNDO and connection.scalar(
-            select(decisions.c.id)
-            .join(items, items.c.id == decisions.c.item_id)
-            .where(of_batch, items.c.decision_id == decisions.c.id)
-            .limit(1)
-        )
-        found.append(row._asdict() | {"size": size, "in_force": bool(in_force)})
-    return found

@@ -15,7 +15,7 @@ from konkyo_server.db.tables.crowd import (
     judgments,
     tasks,
 )
-from konkyo_server.services.adjudication.decisions import withdraw_acceptances
+from konkyo_server.services.adjudication.history import withdraw_acceptances
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.campaigns.tallies import SAVE_TALLY, tally
 from konkyo_server.services.crowd.leasing import SAVE_WORKER

@@ -126,13 +126,17 @@ def decide_from_file(
         for line, cells in lines:
             try:
                 item = finder.find(cells)
-                row = decision_row(campaign, item, _verdict(campaign, item, cells))
+                row = decision_row(campaign.kind, item, author, _verdict(campaign, item, cells))
                 first, _, earlier = wanted.setdefault(item.id, (line, item, row))
                 if earlier != row:
                     raise KonkyoError(f"line {first} decides {item.key} otherwise. Remove one.")
-                if _replaces(item, row) and not overwrite and item.author not in (author, IMPORTER):
+                if (
+                    _replaces(item, row)
+                    and not overwrite
+                    and item.decided_by not in (author, IMPORTER)
+                ):
                     raise KonkyoError(
-                        f"{item.author} has decided {item.key}: {item.label or 'excluded'}. "
+                        f"{item.decided_by} has decided {item.key}: {item.label or 'excluded'}. "
                         "Clear this row, or give --overwrite."
                     )
             except (ValueError, KonkyoError) as error:

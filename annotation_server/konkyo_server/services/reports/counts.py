@@ -18,15 +18,17 @@ class ItemCounts:
     items: int
     finished: int
     states: Mapping[State, int]
-    """A count for every state. `tied` and `majority` are those that await an author."""
+    """A count for every state."""
     labels: Mapping[str, int]
+    """A count for each label, among the items that a release may take."""
     overturned: int
     tallies: Sequence[tuple[Mapping[str, int], int]]
     """Each tally of votes that occurs, with the number of items that have it."""
 
     @property
     def waiting(self) -> int:
-        return self.states[State.TIED] + self.states[State.MAJORITY]
+        """How many await an author."""
+        return sum(self.states[state] for state in (State.UNLABELLED, State.TIED, State.MAJORITY))
 
     @property
     def judgments(self) -> int:
@@ -35,7 +37,7 @@ class ItemCounts:
 
 def count_items(connection: Connection, campaign: Campaign) -> ItemCounts:
     """Count a campaign's items, in one pass over an index."""
-    grouped = items.c["finished", "majority", "label", "excluded", "votes"]
+    grouped = items.c["finished", "majority", "label", "excluded", "hold", "votes"]
     rows = connection.execute(
         select(*grouped, STATE.label("state"), func.count().label("times"))
         .where(items.c.campaign_id == campaign.id)
@@ -45,7 +47,7 @@ def count_items(connection: Connection, campaign: Campaign) -> ItemCounts:
     labels: Counter[str] = Counter()
     for row in rows:
         states[row.state] += row.times
-        if not row.excluded:
+        if row.state in (State.MAJORITY, State.DECIDED):
             labels[row.label or row.majority] += row.times
     return ItemCounts(
         items=states.total(),
