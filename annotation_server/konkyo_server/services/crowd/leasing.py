@@ -175,6 +175,7 @@ def _issue(
         "state": TaskState.OPEN,
         "layout": layout,
         "questions": len(layout),
+        "size": len(rows),
         "submission": worker.submission,
         "issued_at": now,
         "expires_at": now + 60 * rules.lease_minutes,

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, Select, func, select, update
+from sqlalchemy import Connection, Engine, Row, func, select, update
 
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import checks
-from konkyo_server.db.tables.crowd import TaskState, check_answers, tasks, worker_sessions, workers
+from konkyo_server.db.tables.crowd import TaskState, check_answers, tasks, workers
 from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.campaigns.store import Campaign
+from konkyo_server.services.crowd.devices import shared_identities as shared_identities
 from konkyo_server.services.crowd.joining import current_worker
 from konkyo_server.services.crowd.leasing import OPEN_TASK, SAVE_WORKER, expire_tasks, obstacle
 from konkyo_server.services.crowd.setup import setup_of
@@ -99,19 +100,6 @@ def block(connection: Connection, worker_id: int, reason: str) -> None:
     connection.execute(accepted.values(marked_for_review=True))
 
 
-def shared_identities(connection: Connection, campaign_id: int) -> dict[int, str]:
-    """The workers who may be one person with another worker, by id.
-
-    `browser`: they joined from the same browser. `device`: from the same address and make of
-    browser, which a private window has, and so may a classroom.
-    """
-
-    def sharing(column: Any, among: Select[Any]) -> list[int]:
-        among = among.where(workers.c.campaign_id == campaign_id)
-        shared = among.with_only_columns(column).group_by(column).having(func.count() > 1)
-        return list(connection.scalars(among.where(column.in_(shared.correlate(None)))))
-
-    everyone = select(workers.c.id).select_from(workers)
-    by_device = sharing(workers.c.device, everyone)
-    by_browser = sharing(worker_sessions.c.browser, everyone.join(worker_sessions))
-    return dict.fromkeys(by_device, "device") | dict.fromkeys(by_browser, "browser")
+def unblock(connection: Connection, worker_id: int) -> None:
+    """Let a worker go on, with their failures forgotten."""
+    connection.execute(SAVE_WORKER, {"worker": worker_id, "blocked": None, "recent": []})
