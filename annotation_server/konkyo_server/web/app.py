@@ -43,10 +43,16 @@ _ROUTERS = (
 
 def create_app(project: Project, engine: Engine, settings: ServeSettings) -> FastAPI:
     """The task pages, the worker API and the dashboard. The caller owns `engine`."""
-    app = FastAPI(title="konkyo worker API", docs_url=None, redoc_url=None)
+    background = Background(project, engine)
+    app = FastAPI(
+        title="konkyo worker API",
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lambda _: background.serving(),
+    )
     app.state.project, app.state.engine, app.state.settings = project, engine, settings
     app.state.writes = GroupCommit(engine)
-    app.state.background, app.state.claims = Background(project, engine), Claims()
+    app.state.background, app.state.claims = background, Claims()
     app.state.joins = RateLimit(settings.joins_per_minute, seconds=60)
     app.state.logins_by_address = RateLimit(10, seconds=600)
     app.state.logins_by_account = RateLimit(20, seconds=600)
