@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from konkyo_corpus.project import Project
+from konkyo_corpus.withheld import Withheld
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -28,11 +29,11 @@ def pairs_in_campaigns(project: Project) -> set[tuple[str, str]]:
     return set(ask_database(project, known_pairs))
 
 
-def withheld_sentences(project: Project) -> set[str]:
+def withheld_sentences(project: Project) -> Withheld:
     """The sentences that an author has found to hold personal data."""
     from konkyo_server.services.campaigns import holds
 
-    return set(ask_database(project, holds.withheld_sentences))
+    return Withheld(ask_database(project, holds.withheld_sentences))
 
 
 def ask_database(project: Project, query: Callable[["Engine"], Iterable[T]]) -> list[T]:
