@@ -81,6 +81,8 @@ items = Table(
     required("needed", Integer, 0),
     required("leased", Integer, 0),
     required("finished", Boolean, False),
+    # The checks that the item last went out with: how often they have, and then their ids.
+    Column("companions", Json),
     # Tallies of the judgments that count. `majority` is set once finished, unless tied.
     Column("votes", Json),
     Column("token_votes", Json),
