@@ -49,8 +49,8 @@ def token_alpha(records: Iterable[Record], summed: bool = False) -> float | None
 
 
 def _token_units(record: Record, summed: bool) -> Iterator[tuple[int, ...]]:
-    if record.votes and record.token_votes:
-        coders = sum(record.votes.values()) - record.votes.get(UNKNOWN, 0)
+    if record.token_votes and (answers := record.token_voters or record.votes):
+        coders = sum(answers.values()) - answers.get(UNKNOWN, 0)
         for token, count in zip(record.tokens, record.token_votes, strict=True):
             if not (summed and record.tokens.count(token) > 1):
                 yield min(count, coders), max(coders - count, 0)

@@ -3,73 +3,110 @@
 import json
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields
-from itertools import chain, islice
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from konkyo_corpus import jrte
+from konkyo_corpus import jrte, record_tools
 from konkyo_corpus.atomic import atomic_file
-from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.errors import BadValue, KonkyoError, Message
 from konkyo_corpus.japanese.marks import without_stop
-from konkyo_corpus.record_fields import Tokenise, find_answer, make_record, without_brackets
+from konkyo_corpus.record_fields import Tokenise, label_key, make_record, without_brackets
+from konkyo_corpus.record_labels import Labels, class_names
 from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
-from konkyo_corpus.records import Record
-from konkyo_corpus.spreadsheet import unguard
+from konkyo_corpus.record_rows import (
+    OWN_COLUMNS,
+    RECORD_FIELDS,
+    Fields,
+    find_columns,
+    header_names,
+    is_jrte_layout,
+    is_typed_by_hand,
+    jrte_rows,
+    table_rows,
+)
+from konkyo_corpus.records import BY_MAJORITY, SPLITS, Record, content_id
 from konkyo_corpus.tables import Row, Table, open_table
 from konkyo_corpus.tables.table import as_text
-from konkyo_corpus.tasks import BUILT_IN, ENTAILMENT, FEATURE, POLARITY, TaskKind
-from konkyo_corpus.text import normalise
+from konkyo_corpus.tasks import BUILT_IN, ENTAILMENT, NLI, TaskKind
+from konkyo_corpus.votes import majority
 
 logger = logging.getLogger(__name__)
 
-_FIELDS = tuple(field.name for field in fields(Record) if field.name != "extra")
-_SENTENCES = ("premise", "hypothesis", "text")
-_COLUMNS = {name: (name,) for name in _FIELDS} | {
-    "premise": ("premise", "前提", "前提文"),
-    "hypothesis": ("hypothesis", "仮説", "仮説文"),
-    "text": ("text", "sentence", "文", "テキスト"),
-    "label": ("label", "ラベル"),
-    "rationale": ("rationale", "根拠"),
-}
-_ANSWERS = {"label", "rationale", "votes", "token_votes", "vote_rounds", "settled_by"}
-_ROWS_THAT_TELL_THE_TASK = 1_000
-
-_Fields = tuple[dict[str, Any], dict[str, Any]]
+_ANSWER_FIELDS = {*OWN_COLUMNS} - {"id", "premise", "hypothesis", "text", "tokens", "split"}
 
 
 @dataclass(frozen=True)
 class RecordFile:
-    """A file's records in order, one for each row."""
+    """A file's records in order, one for each item."""
 
     path: Path
     kind: TaskKind
     layout: str
-    """`jrte`, `jsonl` or `table`."""
+    """`jrte`, `jsonl`, `table`, or `doccano` for a file that may be one annotator's share."""
     records: list[Record]
     lines: list[int]
+    answered: bool = True
+    """Whether the file has a place for labels or votes, even if it is empty."""
 
-    def fault(self, index: int, problem: str) -> KonkyoError:
-        """An error that names the line of `records[index]`."""
-        return KonkyoError(f"{self.path}, line {self.lines[index]}: {problem}")
+    def fault(self, index: int, problem: str | Message | KonkyoError, **values: Any) -> KonkyoError:
+        """An error that names the line of `records[index]`. `values` fill a template."""
+        worded = Message(problem, **values) if isinstance(problem, str) else problem
+        return KonkyoError(
+            "{path}, line {line}: {problem}", path=self.path, line=self.lines[index], problem=worded
+        )
 
     def distinct(self) -> "RecordFile":
-        """Leave out rows that repeat an earlier one, and refuse an id with two meanings."""
+        """Leave out rows that repeat an earlier one, and refuse an id with two meanings.
+
+        Rows that came with no id and share their sentences are kept if they differ otherwise.
+        """
+        kept: dict[int, Record] = {}
         first: dict[str, int] = {}
-        for index, record in enumerate(self.records):
+        versions: dict[str, set[str]] = {}
+        for index, record in enumerate(self._in_one_split_each()):
             earlier = first.setdefault(record.id, index)
-            if earlier != index and self.records[earlier] != record:
-                raise self.fault(
-                    index,
-                    f"line {self.lines[earlier]} has the same id ({record.id}) but differs. "
-                    "Remove one, or give each row an id of its own.",
-                )
-        if repeats := len(self.records) - len(first):
+            if earlier == index:
+                kept[index] = record
+            elif record != kept[earlier]:
+                if record.id != content_id(*record.sentences):
+                    raise self.fault(
+                        index,
+                        "line {line} has the same id ({id}) but differs. "
+                        "Remove one, or give each row an id of its own.",
+                        line=self.lines[earlier],
+                        id=record.id,
+                    )
+                others = versions.setdefault(record.id, set())
+                if repr(record) not in others:
+                    others.add(repr(record))
+                    kept[index] = replace(record, id=f"{record.id}-{len(others) + 1}")
+        if repeats := len(self.records) - len(kept):
             logger.info("%s: %d repeated rows count once.", self.path, repeats)
-        records = [self.records[index] for index in first.values()]
-        lines = [self.lines[index] for index in first.values()]
-        return RecordFile(self.path, self.kind, self.layout, records, lines)
+        if differing := sum(map(len, versions.values())):
+            logger.info(
+                "%s: %d rows repeat earlier sentences with other labels or columns, and are kept.",
+                *(self.path, differing),
+            )
+        return replace(self, records=list(kept.values()), lines=[self.lines[i] for i in kept])
+
+    def _in_one_split_each(self) -> list[Record]:
+        """An item with no id that is in two splits goes to the later one, so as not to leak."""
+        splits: dict[str, set[str]] = {}
+        copies = Counter(record.id for record in self.records)
+        for row in self.records:
+            if row.split and copies[row.id] > 1 and row.id == content_id(*row.sentences):
+                splits.setdefault(row.id, set()).add(row.split)
+        torn = {key: sorted(its, key=SPLITS.index) for key, its in splits.items() if len(its) > 1}
+        for (*earlier, last), count in Counter(map(tuple, torn.values())).items():
+            logger.warning(
+                "%s: the split %s repeats %d of the items of %s. They are kept in %s alone.",
+                *(self.path, last, count, " and ".join(earlier), last),
+            )
+        return [replace(r, split=torn[r.id][-1]) if r.id in torn else r for r in self.records]
 
 
 def read_records(
@@ -81,144 +118,151 @@ def read_records(
     ignore_labels: bool = False,
     kinds: Iterable[TaskKind] = BUILT_IN.values(),
 ) -> RecordFile:
-    """Read and check a whole file. Without `kind`, its columns or labels must tell the task.
+    """Read and check a whole file. Without `kind`, its labels must tell which of `kinds` it is.
+
+    Three NLI labels are read as two if entailment is asked for. With `ignore_labels`, labels,
+    rationales and votes are dropped unchecked.
 
     Sentences are normalised. Rows get no tokens here, except those whose rationale is written
     in brackets: `tokenise` makes theirs, and without it they are cut at the brackets only.
     """
     path = Path(path)
-    names = chain(*_COLUMNS.values(), options.columns.values())
+    mapped = {
+        field: column
+        for field, column in options.columns.items()
+        if not (ignore_labels and field in _ANSWER_FIELDS)
+    }
+    names = chain(header_names(mapped), record_tools.LABEL_STUDIO_TASK[1:])
     with open_table(path, names, options.encoding, jrte.UNQUOTED_LINE) as table:
-        # JSON tells all its columns only at the end.
-        rows: Iterator[Row] = iter(list(table.rows)) if table.format == "json" else table.rows
-        head = list(islice(rows, _ROWS_THAT_TELL_THE_TASK))
-        if not head:
-            raise KonkyoError(f"{path} has no rows.")
-        layout, kind, read = _layout(table, head, kind, options)
-        records, lines = [], []
-        for row in chain(head, rows):
-            try:
-                known, extra = read(row)
-                if ignore_labels:
-                    known = {name: known[name] for name in known.keys() - _ANSWERS}
-                elif (label := as_text(known.get("label"))) in options.labels:
-                    known["label"] = options.labels[label]
-                records.append(make_record(kind, known, extra, tokenise or _one_token))
-            except ValueError as error:
-                raise table.fault(row[0], f"{error}.") from None
-            lines.append(row[0])
-    return RecordFile(path, kind, layout, records, lines)
+        rows = list(table.rows)
+    if not rows:
+        raise KonkyoError("{path} has no rows.", path=path)
+    request = _Request(kind, list(kinds), replace(options, columns=mapped), ignore_labels)
+    read = _read_jrte if is_jrte_layout(table, rows[0], mapped) else _read_table
+    file, found = read(table, rows, request)
+    for row in found:
+        if ignore_labels:
+            row.known = {name: row.known[name] for name in row.known.keys() - _ANSWER_FIELDS}
+        try:
+            file.records.append(
+                make_record(file.kind, row.known, row.extra, tokenise or _one_token)
+            )
+        except BadValue as error:
+            raise table.fault(row.line, error) from None
+        file.lines.append(row.line)
+    return _with_votings_joined(file) if file.layout == "jrte" else file
+
+
+@dataclass(frozen=True)
+class _Request:
+    asked: TaskKind | None
+    kinds: Sequence[TaskKind]
+    options: ReadOptions
+    ignore_labels: bool
+
+    def kind(self, table: Table, paired: bool, told: Sequence[TaskKind]) -> TaskKind:
+        """The kind to read a file as, given those that it could be of."""
+        if not (asked := self.asked):
+            if len(told) == 1 or ENTAILMENT in told:
+                return next((kind for kind in told if kind == ENTAILMENT), told[0])
+            raise KonkyoError(
+                "{path} does not show whether its rows are for {kinds}. "
+                "Name the task, or write its labels as words.",
+                path=table.path,
+                kinds=" / ".join(k.name for k in told or self.kinds if k.paired == paired),
+            )
+        folds = asked == ENTAILMENT and NLI in told
+        fits = asked in told or not told or folds or self.ignore_labels
+        if asked.paired != paired or not fits:
+            held = told[0].name if told else "text"
+            raise KonkyoError(
+                "{path} holds {held} rows, but {asked} was asked for.",
+                path=table.path,
+                held=held,
+                asked=asked.name,
+            )
+        return asked
 
 
 def _one_token(text: str) -> list[str]:
     return [without_stop(text)]
 
 
-def _layout(
-    table: Table, head: list[Row], asked: TaskKind | None, options: ReadOptions
-) -> tuple[str, TaskKind, Callable[[Row], _Fields]]:
-    if table.columns:
-        places = {name: table.find(*names) for name, names in _COLUMNS.items()}
-        places |= {name: table.find(column) for name, column in options.columns.items()}
-        columns = {name: place for name, place in places.items() if place is not None}
-        kind = _settle_kind(table, _table_kind(table, columns, head, asked), asked)
-        layout = "jsonl" if table.format == "json" else "table"
-        return layout, kind, _table_reader(table, columns)
-    first = _jrte_cells(head[0])
-    if len(first) in (jrte.PAIR_WIDTH, jrte.SENTENCE_WIDTH):
-        kind = _settle_kind(table, jrte.jrte_kind(first), asked)
-        return "jrte", kind, lambda row: (_filled(jrte.jrte_fields(kind, _jrte_cells(row))), {})
-    if len(first) == 1 and asked and not asked.paired:
-        return "table", asked, _table_reader(table, {"text": 0})
-    raise table.fault(
-        head[0][0],
-        f"{', '.join(first)!r:.80} is neither a header nor a row of JRTE's layout. "
-        "Name the columns premise and hypothesis, or text.",
+def _read_jrte(table: Table, rows: list[Row], request: _Request) -> tuple[RecordFile, list[Fields]]:
+    found = jrte_rows(table, rows)
+    paired = "text" not in found[0].known
+    kinds = [request.asked, *request.kinds] if request.asked else request.kinds
+    told = jrte.jrte_kind(found[0].known.get("id", ""), paired, kinds)
+    kind = request.kind(table, paired, [told] if told else [])
+    return RecordFile(table.path, kind, "jrte", [], []), found
+
+
+def _with_votings_joined(file: RecordFile) -> RecordFile:
+    """Read `judges` and `reasoning` as one voting, if the whole file can be read so."""
+    joined = {i: jrte.one_voting(r) for i, r in enumerate(file.records) if r.token_voters}
+    if all(joined.values()):
+        for index, votes in joined.items():
+            file.records[index] = replace(file.records[index], votes=votes, token_voters=None)
+    return file
+
+
+def _read_table(
+    table: Table, rows: list[Row], request: _Request
+) -> tuple[RecordFile, list[Fields]]:
+    table, rows = record_tools.flatten_label_studio(table, rows)
+    places = find_columns(table, rows, request.options.columns, request.asked)
+    paired, studio = "text" not in places, record_tools.is_label_studio(table)
+    kinds = [k for k in (request.asked, *request.kinds) if k and k.paired == paired]
+    if studio and "label" not in places and not request.ignore_labels:
+        names = record_tools.known_names(kinds) | set(map(label_key, request.options.labels))
+        places["label"] = record_tools.choice_column(table, rows, names)
+    found = table_rows(table, rows, places)
+    layout, counted = "jsonl" if table.format == "json" else "table", True
+    if studio or ("annotator" in places and record_tools.has_row_per_annotator(found)):
+        found = record_tools.count_annotators(found)
+    elif record_tools.is_doccano(table, found):
+        layout = "doccano"
+        record_tools.count_listed_labels(found)
+    else:
+        counted = False
+
+    labels = Labels(table, found, class_names(table, places.get("label")), request.options.labels)
+    kind = request.kind(
+        table, paired, labels.best_kinds(kinds, by_codes=not (paired or request.asked))
     )
+    marked = "hypothesis" if paired else "text"
+    if is_typed_by_hand(table) and not counted and table.find(*OWN_COLUMNS[marked]) is not None:
+        _take_brackets(found, marked, kind, labels.answers(kind))
+    if not request.ignore_labels:
+        labels.spell_out(kind)
+        if counted:
+            _label_by_majority(found, kind)
+    answered = bool(places.keys() & {"label", "votes"})
+    return RecordFile(table.path, kind, layout, [], [], answered), found
 
 
-def _jrte_cells(row: Row) -> list[str]:
-    cells = [as_text(cell).strip() for cell in row[1]]
-    while not cells[-1] and len(cells) not in (jrte.PAIR_WIDTH, jrte.SENTENCE_WIDTH, 1):
-        cells.pop()
-    return cells
+def _take_brackets(
+    rows: Iterable[Fields], field: str, kind: TaskKind, answers: dict[str, str | None]
+) -> None:
+    """Brackets in a sentence are its rationale, if its label takes one and it has no other."""
+    for known in (row.known for row in rows):
+        if "[" in (sentence := known.get(field, "")):
+            label = answers.get(label_key(as_text(known.get("label"))))
+            bare = without_brackets(sentence)
+            has_other = known.keys() & {"rationale", "token_votes"}
+            if label in kind.rationale_labels and bare != sentence and not has_other:
+                known |= {"rationale": sentence, field: bare}
 
 
-def _table_kind(
-    table: Table, columns: dict[str, int], head: list[Row], asked: TaskKind | None
-) -> TaskKind | None:
-    sentences_asked = asked is not None and not asked.paired
-    usable_text = "text" in columns and (sentences_asked or not asked)
-    if {"premise", "hypothesis"} <= columns.keys() and not (usable_text and sentences_asked):
-        return asked if asked and asked.paired else ENTAILMENT
-    if not usable_text:
-        wanted = "premise and hypothesis" + ("" if asked else ", or text")
-        needs = "a column text" if sentences_asked else f"the columns {wanted}"
-        raise KonkyoError(f"{table.path} needs {needs}, but has {', '.join(table.columns)}.")
-    labels = {table.text(row, columns.get("label")) for row in head} - {""}
-    fitting = [
-        kind for kind in (FEATURE, POLARITY) if any(find_answer(kind, label) for label in labels)
-    ]
-    return fitting[0] if len(fitting) == 1 else None
-
-
-def _settle_kind(table: Table, found: TaskKind | None, asked: TaskKind | None) -> TaskKind:
-    if found and asked and found != asked and asked.name in BUILT_IN:
-        raise KonkyoError(f"{table.path} holds {found.name} rows, but {asked.name} was asked for.")
-    if kind := asked or found:
-        return kind
-    raise KonkyoError(
-        f"{table.path} does not show whether its sentences are for feature or polarity. "
-        "Name the task, or write its labels as words."
-    )
-
-
-def _table_reader(table: Table, columns: dict[str, int]) -> Callable[[Row], _Fields]:
-    names = {place: name for name, place in columns.items()}
-    typed_by_hand = table.format not in ("json", "parquet")
-
-    def read(row: Row) -> _Fields:
-        known, extra = {}, {}
-        for place, cell in enumerate(row[1]):
-            if place in names:
-                known[names[place]] = cell
-            elif place < len(table.columns) and table.columns[place] and cell not in (None, ""):
-                plain = isinstance(cell, str | int | float | list | dict)
-                extra[table.columns[place]] = cell if plain else str(cell)
-        for name in known.keys() & _SENTENCES:
-            text = as_text(known[name])
-            known[name] = normalise(unguard(text) if typed_by_hand else text)
-        known = _filled(known)
-        if typed_by_hand and _marks_hypothesis(known):
-            known["rationale"] = known["hypothesis"]
-            known["hypothesis"] = without_brackets(known["hypothesis"])
-        return known, extra
-
-    return read
-
-
-def _marks_hypothesis(known: dict[str, Any]) -> bool:
-    """Whether brackets in the hypothesis are its rationale rather than part of the sentence."""
-    hypothesis = known.get("hypothesis", "")
-    return (
-        "rationale" not in known
-        and "token_votes" not in known
-        and without_brackets(hypothesis) != hypothesis
-        and find_answer(ENTAILMENT, known.get("label")) in ENTAILMENT.rationale_labels
-    )
-
-
-def _filled(values: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value
-        for name, value in values.items()
-        if value is not None and not (isinstance(value, str) and not value.strip())
-    }
+def _label_by_majority(rows: Iterable[Fields], kind: TaskKind) -> None:
+    for known in (row.known for row in rows):
+        if "label" not in known and (label := majority(kind, known.get("votes", {}))):
+            known |= {"label": label, "settled_by": BY_MAJORITY}
 
 
 def record_to_dict(record: Record) -> dict[str, Any]:
     """The JSON form of a record: the fields that it has, then its extra ones."""
-    values = ((name, getattr(record, name)) for name in _FIELDS)
+    values = ((name, getattr(record, name)) for name in RECORD_FIELDS)
     known = {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in values

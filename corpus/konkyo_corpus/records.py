@@ -8,6 +8,8 @@ from typing import Any
 SPARE = "spare"
 """The split of a pair that would leak wherever it went. Nothing trains or scores on it."""
 SPLITS = ("train", "dev", "test", SPARE)
+BY_AUTHOR, BY_MAJORITY = "author", "majority"
+"""The values of `settled_by`."""
 MAX_SENTENCE_LENGTH = 1_000
 MAX_ID_LENGTH = 200
 
@@ -21,10 +23,10 @@ class Record:
     hypothesis: str = ""
     text: str = ""
     tokens: tuple[str, ...] = ()
-    """The hypothesis in clickable pieces, less a closing 。. Empty until it is tokenised."""
+    """The hypothesis or text in clickable pieces, less a closing 。. Empty until it is cut."""
     label: str | None = None
     rationale: tuple[int, ...] | None = None
-    """The indices of the unsupported tokens."""
+    """The indices of the tokens that are the reason for the label."""
     split: str | None = None
     votes: Mapping[str, int] | None = None
     """A count for each answer."""
@@ -34,6 +36,8 @@ class Record:
     settled_by: str | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
     """Any other fields, such as a pair's similarity rank."""
+    token_voters: Mapping[str, int] | None = None
+    """The answers of those who cast `token_votes`, if that was a voting apart from `votes`."""
 
     @property
     def sentences(self) -> tuple[str, ...]:

@@ -16,6 +16,8 @@ class Voted(Protocol):
     def token_votes(self) -> Sequence[int] | None: ...
     @property
     def votes(self) -> Mapping[str, int] | None: ...
+    @property
+    def token_voters(self) -> Mapping[str, int] | None: ...
 
 
 def label_votes(kind: TaskKind, votes: Mapping[str, int]) -> Counter[str]:
@@ -36,24 +38,29 @@ def majority(kind: TaskKind, votes: Mapping[str, int]) -> str | None:
     return label if 2 * count > sum(votes.values()) else None
 
 
-def token_shares(pair: Voted) -> list[float]:
-    """The share of the workers who marked each token. Empty if there are no token votes.
+def token_shares(item: Voted) -> list[float]:
+    """The share of the workers who marked each token. Empty if there are no token votes."""
+    counts, answers = list(item.token_votes or ()), item.token_voters or item.votes or {}
+    workers = sum(answers.values()) or ENTAILMENT.workers_per_item
+    if answers.keys() <= {*ENTAILMENT.answers}:
+        unmarked = answers.get(ENTAILMENT.labels[0], 0) + answers.get(UNKNOWN, 0)
+        _deal_out(item.tokens, counts, workers - unmarked)
+    return [min(count / workers, 1.0) for count in counts]
 
-    JRTE adds up a repeated token's votes on its first occurrence. Where that shows, as more votes
-    than there are workers who marked anything, they are dealt out evenly among the occurrences.
+
+def _deal_out(tokens: Sequence[str], counts: list[int], marking: int) -> None:
+    """Undo JRTE's sum of a repeated token's votes on its first occurrence.
+
+    It shows as more votes than there are workers `marking` anything. They are dealt out evenly.
     """
-    counts, votes = list(pair.token_votes or ()), pair.votes or {}
-    workers = sum(votes.values()) or ENTAILMENT.workers_per_item
-    marking = workers - votes.get(ENTAILMENT.labels[0], 0) - votes.get(UNKNOWN, 0)
     for first in [index for index, count in enumerate(counts) if count > marking]:
-        places = [index for index, token in enumerate(pair.tokens) if token == pair.tokens[first]]
+        places = [index for index, token in enumerate(tokens) if token == tokens[first]]
         if not any(counts[index] for index in places[1:]):
             each, left = divmod(counts[places[0]], len(places))
             for turn, index in enumerate(places):
                 counts[index] = each + (turn < left)
-    return [min(count / workers, 1.0) for count in counts]
 
 
-def voted_rationale(pair: Voted) -> tuple[int, ...]:
+def voted_rationale(item: Voted) -> tuple[int, ...]:
     """The tokens that more than half the workers marked."""
-    return tuple(index for index, share in enumerate(token_shares(pair)) if share > 0.5)
+    return tuple(index for index, share in enumerate(token_shares(item)) if share > 0.5)

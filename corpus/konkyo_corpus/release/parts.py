@@ -6,11 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from konkyo_corpus.records import SPLITS, Record
+from konkyo_corpus.records import BY_AUTHOR, BY_MAJORITY, SPLITS, Record
 from konkyo_corpus.tasks import TaskKind
-
-BY_AUTHOR, BY_MAJORITY = "author", "majority"
-"""The values of `settled_by`."""
 
 SIMULATED = "simulated"
 """The extra field that marks a simulated row, so that it stays apart when it is read again."""
