@@ -36,7 +36,12 @@ from konkyo_corpus.votes import majority
 
 logger = logging.getLogger(__name__)
 
+DOCCANO = "doccano"
 _ANSWER_FIELDS = {*OWN_COLUMNS} - {"id", "premise", "hypothesis", "text", "tokens", "split"}
+
+
+class UnclearKind(KonkyoError):
+    """A file's labels fit more than one kind, and none was asked for."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +170,7 @@ class _Request:
         if not (asked := self.asked):
             if len(told) == 1 or ENTAILMENT in told:
                 return next((kind for kind in told if kind == ENTAILMENT), told[0])
-            raise KonkyoError(
+            raise UnclearKind(
                 "{path} does not show whether its rows are for {kinds}. "
                 "Name the task, or write its labels as words.",
                 path=table.path,
@@ -221,7 +226,7 @@ def _read_table(
     if studio or ("annotator" in places and record_tools.has_row_per_annotator(found)):
         found = record_tools.count_annotators(found)
     elif record_tools.is_doccano(table, found):
-        layout = "doccano"
+        layout = DOCCANO
         record_tools.count_listed_labels(found)
     else:
         counted = False

@@ -8,7 +8,7 @@ from typing import Any
 SPARE = "spare"
 """The split of a pair that would leak wherever it went. Nothing trains or scores on it."""
 SPLITS = ("train", "dev", "test", SPARE)
-BY_AUTHOR, BY_MAJORITY = "author", "majority"
+BY_AUTHOR, BY_MAJORITY, BY_VOTES_AND_MODEL = "author", "majority", "votes_and_model"
 """The values of `settled_by`."""
 MAX_SENTENCE_LENGTH = 1_000
 MAX_ID_LENGTH = 200

@@ -6,40 +6,43 @@ import logging
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_fields import tokenised
+from konkyo_corpus.record_fields import find_answer, find_split, tokenised
 from konkyo_corpus.record_files import RecordFile, read_records, record_to_dict
-from konkyo_corpus.records import Record
-from konkyo_corpus.release.parts import (
-    BY_MAJORITY,
-    JRTE_LICENCE,
-    SIMULATED,
-    is_from_jrte,
-    is_simulated,
-)
-from konkyo_corpus.tasks import TaskKind, task_kind
+from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
+from konkyo_corpus.record_pooling import read_together, unpacked
+from konkyo_corpus.records import BY_MAJORITY, BY_VOTES_AND_MODEL, Record
+from konkyo_corpus.release.parts import SIMULATED, is_from_jrte, is_simulated
+from konkyo_corpus.release.terms import JRTE_TERMS, Terms
+from konkyo_corpus.tables.table import as_text
+from konkyo_corpus.tasks import TaskKind, project_kinds, task_kind
 from konkyo_corpus.text import fold
 from konkyo_corpus.votes import majority, voted_rationale
 from konkyo_server.db import opened, writing
 from konkyo_server.db.tables.campaigns import campaigns, items
 from konkyo_server.services.adjudication.decisions import IMPORTER, Action, add_decisions
 from konkyo_server.services.bulk import uncollected
+from konkyo_server.services.campaigns.holds import hold_records
 from konkyo_server.services.campaigns.items import item_columns
 from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.campaigns.store import (
-    MAX_NAME_LENGTH,
     Campaign,
+    find_campaign,
     insert_campaign,
     list_campaigns,
+    name_from,
 )
+from konkyo_server.services.release.records import SETTLED_BY
+from konkyo_server.services.release.terms import campaign_terms, stored_terms
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +55,10 @@ class Imported:
     licence: str | None
     new: bool
     """False if the project had this file already."""
+    held: int
+    """The items that are kept back for personal data."""
+    restored: int
+    """The labels that had been undone since the file was first imported, and are now back."""
 
 
 @uncollected()
@@ -62,127 +69,231 @@ def import_files(
     undecided: bool = False,
     task: str | None = None,
     licence: str | None = None,
+    *,
+    text_source: str | None = None,
+    text_terms: str | None = None,
+    public: bool = False,
+    read_options: ReadOptions = AS_WRITTEN,
 ) -> list[Imported]:
     """Load each file as a finished campaign, named after it: all of them or none.
 
     With `undecided`, the labels are dropped as the file is read, and only the votes are stored.
+    `public` says that the text is published already, so none of it is held for personal data.
     """
-    if name and len(paths) > 1:
-        raise KonkyoError(f"--name fits one file, but there are {len(paths)}. Import them in turn.")
-    kind, tokenise = task_kind(task, project) if task else None, cache(project_tokeniser(project))
-    files = [_sift(read_records(path, kind, tokenise).distinct(), undecided) for path in paths]
-    # Before the tokeniser adds to them, since it may change between two imports.
+    terms = Terms.typed(licence, text_source, text_terms)
+    asked, kinds = task_kind(task, project) if task else None, project_kinds(project).values()
+    tokenise = cache(project_tokeniser(project))
+
+    def read(path: Path, kind: TaskKind | None) -> RecordFile:
+        return read_records(path, asked or kind, tokenise, options=read_options, kinds=kinds)
+
+    with unpacked(map(Path, paths)) as found:
+        files = [_sift(file.distinct(), undecided) for file in read_together(found, read)]
+    if name and len(files) > 1:
+        raise KonkyoError(f"--name fits one file, but there are {len(files)}. Import them in turn.")
+    # Before anything is added to them, since the tokeniser may change between two imports.
     digests = list(map(_digest, files))
     for file in files:
-        file.records[:] = [tokenised(record, tokenise) for record in file.records]
+        file.records[:] = [tokenised(record, tokenise, file.kind) for record in file.records]
     with opened(project) as engine, writing(engine) as connection:
-        results = [
-            _import(connection, *pair, name, licence) for pair in zip(files, digests, strict=True)
+        return [
+            _import(connection, file, digest, name, terms, public)
+            for file, digest in zip(files, digests, strict=True)
         ]
-    for result in results:
-        if not result.licence:
-            log.info("%s has no licence for the dataset card. Give --licence.", result.name)
-    return results
 
 
 def _sift(file: RecordFile, undecided: bool) -> RecordFile:
-    """Keep what the campaign stores. Other columns could hold anything, so they are dropped."""
+    """Refuse a file that cannot be a finished campaign, and drop its labels if asked to."""
     marks = [is_simulated(record) for record in file.records]
     if any(marks) and not all(marks):
         raise file.fault(
             marks.index(not marks[0]), "simulated and real rows are mixed. Import them apart."
         )
-    if not any(record.label or record.votes for record in file.records):
+    if not file.answered:
         raise KonkyoError(
-            f"{file.path} has neither labels nor votes. "
-            "To have it labelled, use `konkyo campaign create`."
+            f"{file.path} has neither labels nor votes. Name their column with --map label=COLUMN, "
+            "or have the file labelled with `konkyo campaign create`."
         )
-    changes: dict[str, Any] = {"extra": {SIMULATED: True} if marks[0] else {}}
-    if undecided:
-        changes |= {"label": None, "rationale": None, "settled_by": None}
-    return replace(file, records=[replace(record, **changes) for record in file.records])
+    if not undecided:
+        return file
+    telling = _columns_of_labels(file)
+    if telling:
+        log.info("%s: dropped with the labels: %s.", file.path, ", ".join(sorted(telling)))
+    records = [
+        replace(
+            record,
+            label=None,
+            rationale=None,
+            settled_by=None,
+            extra={name: cell for name, cell in record.extra.items() if name not in telling},
+        )
+        for record in file.records
+    ]
+    return replace(file, records=records)
+
+
+def _columns_of_labels(file: RecordFile) -> set[str]:
+    """The extra columns that hold nothing but labels, and so would give them away."""
+    is_label = cache(lambda text: find_answer(file.kind, text))
+    telling: dict[str, bool] = {}
+    for record in file.records:
+        for name, cell in record.extra.items():
+            telling[name] = telling.get(name, True) and bool(is_label(as_text(cell)))
+    return {name for name, tells in telling.items() if tells}
 
 
 def _digest(file: RecordFile) -> str:
-    digest = hashlib.sha256()
+    """What tells a file when it comes again. Its extra columns may have changed."""
+    digest, mark = hashlib.sha256(), {SIMULATED: True} if is_simulated(file.records[0]) else {}
     for record in file.records:
-        digest.update(json.dumps(record_to_dict(record), sort_keys=True).encode())
+        row = record_to_dict(replace(record, extra=mark))
+        digest.update(json.dumps(row, sort_keys=True).encode())
     return digest.hexdigest()
 
 
 def _import(
-    connection: Connection, file: RecordFile, digest: str, name: str | None, licence: str | None
+    connection: Connection,
+    file: RecordFile,
+    digest: str,
+    name: str | None,
+    terms: Terms,
+    public: bool,
 ) -> Imported:
-    source = {
-        "source_file": re.sub(r"[\\:\0-\x1f\ud800-\udfff]", "_", file.path.name),
-        "source_layout": file.layout,
-        "source_digest": digest,
-    }
-    wanted = fold(name) if name else _name_of(source["source_file"])
-    known = list_campaigns(connection)
-    for campaign in known:
-        named = campaign.name.casefold() == wanted.casefold()
-        same_file = not name and campaign.source_file == source["source_file"]
-        if (named or same_file) and campaign.source_digest == digest:
-            if licence:
-                connection.execute(
-                    update(campaigns).filter_by(id=campaign.id).values(licence=licence)
-                )
-            licence = licence or campaign.licence
-            return Imported(campaign.name, file.kind.name, len(file.records), licence, new=False)
-    if any(c.name.casefold() == wanted.casefold() for c in known):
-        raise KonkyoError(
-            f"{file.path}: the campaign {wanted!r} holds other rows or labels. "
-            "Give this one another name with --name."
+    source = re.sub(r"[\\:\0-\x1f\ud800-\udfff]", "_", file.path.name)
+    wanted = fold(name) if name else _name_of(source)
+    if earlier := _imported_before(connection, file, digest, wanted, None if name else source):
+        campaign = earlier
+        _refresh_extras(connection, campaign, file.records)
+    else:
+        campaign = insert_campaign(
+            connection,
+            wanted,
+            file.kind,
+            Rules.model_construct(),
+            simulated=is_simulated(file.records[0]),
+            source_file=source,
+            source_layout=file.layout,
+            source_digest=digest,
         )
-    licence = licence or (JRTE_LICENCE if is_from_jrte(file.records) else None)
-    simulated = is_simulated(file.records[0])
-    campaign = insert_campaign(
-        connection,
-        wanted,
-        file.kind,
-        Rules.model_construct(),
-        licence=licence,
-        simulated=simulated,
-        **source,
+        _insert_records(connection, campaign, file.records, _named_split(file) if public else None)
+    terms = terms.over(stored_terms(campaign))
+    if is_from_jrte(file.records):
+        terms = terms.over(JRTE_TERMS)
+    chosen = update(campaigns).filter_by(id=campaign.id)
+    connection.execute(chosen.values(public=public or campaign.public, **asdict(terms)))
+    campaign = find_campaign(connection, campaign.name)
+    held = hold_records(connection, campaign, file.records)
+    decided = _decide(connection, campaign, file.records)
+    if gaps := campaign_terms(campaign).gaps():
+        log.info("For the dataset card, %s still lacks %s.", campaign.name, gaps)
+    return Imported(
+        name=campaign.name,
+        task=file.kind.name,
+        items=len(file.records),
+        licence=terms.licence,
+        new=not earlier,
+        held=held,
+        restored=decided if earlier else 0,
     )
-    _insert_records(connection, campaign, file.records)
-    return Imported(campaign.name, file.kind.name, len(file.records), licence, new=True)
 
 
 def _name_of(file: str) -> str:
-    stem = file.removesuffix(".gz").rsplit(".", 1)[0]
-    return re.sub(r"[^\w.() -]+", "-", fold(stem))[:MAX_NAME_LENGTH].strip(" .-(") or "imported"
+    return name_from(re.sub(r"(\.\w+)?(\.gz|\.zip)?$", "", file, count=1)) or "imported"
 
 
-def _insert_records(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> None:
+def _imported_before(
+    connection: Connection, file: RecordFile, digest: str, name: str, source: str | None
+) -> Campaign | None:
+    """The campaign with these rows that has this `name`, or came from a file called `source`."""
+    known = list_campaigns(connection)
+    namesakes = [campaign for campaign in known if campaign.name.casefold() == name.casefold()]
+    for campaign in (*namesakes, *(one for one in known if source and one.source_file == source)):
+        if campaign.source_digest == digest and campaign.kind == file.kind:
+            return campaign
+    if namesakes:
+        raise KonkyoError(
+            f"{file.path}: the campaign {name!r} holds other rows or labels. "
+            "Give this one another name with --name."
+        )
+    return None
+
+
+def _named_split(file: RecordFile) -> str | None:
+    """The split of a published file that gives it only in its name, as `valid-v1.1.json` does."""
+    named = set(filter(None, map(find_split, re.findall("[A-Za-z]+", file.path.name))))
+    if len(named) != 1 or any(record.split for record in file.records):
+        return None
+    log.info("%s has no splits of its own, so by its name all of it is %s.", file.path, *named)
+    return named.pop()
+
+
+def _stored_extra(record: Record) -> dict[str, Any] | None:
+    extra = {name: cell for name, cell in record.extra.items() if name != SIMULATED}
+    if _was_weighed(record):
+        extra[SETTLED_BY] = record.settled_by
+    return extra or None
+
+
+def _was_weighed(record: Record) -> bool:
+    """Whether a model had a part in the label, which must then not pass for an author's."""
+    return record.settled_by == BY_VOTES_AND_MODEL and bool(record.label and record.votes)
+
+
+def _insert_records(
+    connection: Connection, campaign: Campaign, records: Sequence[Record], split: str | None
+) -> None:
     rows = [
         item_columns(campaign.id, position, record)
         | {
-            "extra": None,
+            "split": record.split or split,
+            "extra": _stored_extra(record),
             "finished": True,
             "votes": record.votes,
             "token_votes": record.token_votes,
+            "token_voters": record.token_voters,
             "vote_rounds": record.vote_rounds,
-            "majority": majority(campaign.kind, record.votes or {}),
+            "majority": (
+                record.label
+                if _was_weighed(record)
+                else majority(campaign.kind, record.votes or {})
+            ),
         }
         for position, record in enumerate(records)
     ]
     connection.execute(insert(items), rows)
-    ids = select(items.c.id).filter_by(campaign_id=campaign.id).order_by(items.c.position)
-    decided = [
-        {"item_id": item, "action": Action.DECIDE, "label": r.label, "rationale": r.rationale}
-        for item, r in zip(connection.scalars(ids), records, strict=True)
-        if r.label and not _follows_from_votes(campaign.kind, r)
+
+
+def _refresh_extras(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> None:
+    rows = [
+        {"at": position, "extra": extra}
+        for position, record in enumerate(records)
+        if (extra := _stored_extra(record))
     ]
-    add_decisions(connection, campaign, IMPORTER, decided)
+    if rows:
+        own = update(items).filter_by(campaign_id=campaign.id, position=bindparam("at"))
+        connection.execute(own, rows)
 
 
-def _follows_from_votes(kind: TaskKind, record: Record) -> bool:
+def _decide(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> int:
+    """Make the file's labels decisions, on the items that have none in force. Says how many."""
+    undecided = select(items.c.id, items.c.position).filter_by(campaign_id=campaign.id)
+    rows = []
+    for item, position in connection.execute(undecided.where(items.c.decision_id.is_(None))):
+        record = records[position]
+        voted = None
+        if record.label in campaign.kind.rationale_labels and record.token_votes is not None:
+            voted = voted_rationale(record)
+        if record.label and not (_was_weighed(record) or _follows(campaign.kind, record, voted)):
+            rationale = voted if record.rationale is None else record.rationale
+            decision = {"action": Action.DECIDE, "label": record.label, "rationale": rationale}
+            rows.append(decision | {"item_id": item})
+    return add_decisions(connection, campaign, IMPORTER, rows).size
+
+
+def _follows(kind: TaskKind, record: Record, voted: tuple[int, ...] | None) -> bool:
     """Whether the row says that the majority settled it, and its votes bear that out."""
-    marked = voted_rationale(record) if record.label in kind.rationale_labels else ()
     return (
         record.settled_by == BY_MAJORITY
         and record.label == majority(kind, record.votes or {})
-        and record.rationale in (None, marked)
+        and record.rationale in (None, voted or ())
     )

@@ -3,29 +3,48 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Engine, Row, case, select
+from sqlalchemy import Engine, Row, Select, case, null, select
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.records import Record
-from konkyo_corpus.release.parts import BY_AUTHOR, BY_MAJORITY, SIMULATED
+from konkyo_corpus.records import BY_AUTHOR, BY_MAJORITY, BY_VOTES_AND_MODEL, Record
+from konkyo_corpus.release.parts import PROBABILITY, SIMULATED
 from konkyo_corpus.splits import Splitter
 from konkyo_corpus.tasks import ENTAILMENT, TaskKind
 from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import campaigns, items
+from konkyo_server.services.campaigns.budget import by_people
 from konkyo_server.services.campaigns.splits import project_splitter, remember_splits
-from konkyo_server.services.campaigns.states import _LABELLED, USABLE, select_items, sentences_of
+from konkyo_server.services.campaigns.states import USABLE, select_items, sentences_of
 from konkyo_server.services.campaigns.store import Campaign, find_campaign
+
+SETTLED_BY = "settled_by"
+"""Among an imported item's extra columns: its file said that a model had a part in its label."""
+
+_PROBABILITY_DIGITS = 4
+
+
+def select_labelled(campaign: Campaign) -> Select[*tuple[Any, ...]]:
+    """A campaign's usable items. Only an imported file's extra columns are ever given out."""
+    extra = items.c.extra if campaign.imported else null().label("extra")
+    chosen = select_items().add_columns(items.c.probability, extra)
+    return chosen.where(items.c.campaign_id == campaign.id, USABLE)
 
 
 def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Splitter) -> Record:
-    """A labelled row of `select_items`, with the label, the rationale and the split in force."""
+    """A row of `select_labelled`, with the label, the rationale and the split in force."""
     key, premise, hypothesis, text, tokens, split, votes, token_votes, rounds, majority = row[:10]
-    label, rationale = row.label or majority, row.rationale
-    if tokens and label not in campaign.kind.rationale_labels:
-        rationale = ()
-    elif rationale is None and token_votes is not None:
-        rationale = voted_rationale(row)
+    label, extra = row.label or majority, dict(row.extra or {})
+    settled_by = extra.pop(SETTLED_BY, BY_MAJORITY)
+    if row.label:
+        if settled_by == BY_VOTES_AND_MODEL:
+            extra.pop(PROBABILITY, None)
+        settled_by = BY_AUTHOR
+    elif row.probability is not None:
+        extra[PROBABILITY] = round(row.probability, _PROBABILITY_DIGITS)
+        settled_by = BY_MAJORITY if by_people(campaign, votes, label) else BY_VOTES_AND_MODEL
+    if campaign.simulated:
+        extra[SIMULATED] = True
     return Record(
         id=key,
         premise=premise,
@@ -33,13 +52,33 @@ def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Sp
         text=text,
         tokens=tuple(tokens),
         label=label,
-        rationale=None if rationale is None else tuple(rationale),
+        rationale=_rationale(campaign.kind, row, label, settled_by),
         split=split or splitter.split(sentences_of(premise, hypothesis, text)),
         votes=votes,
         token_votes=None if token_votes is None else tuple(token_votes),
         vote_rounds=rounds,
-        settled_by=BY_AUTHOR if row.label else BY_MAJORITY,
-        extra={SIMULATED: True} if campaign.simulated else {},
+        settled_by=settled_by,
+        extra=extra,
+        token_voters=row.token_voters,
+    )
+
+
+def _rationale(
+    kind: TaskKind, row: Row[*tuple[Any, ...]], label: str, settled_by: str
+) -> tuple[int, ...] | None:
+    """An author's is what their decision holds, whatever has become of the votes since."""
+    if label not in kind.rationale_labels:
+        return () if row.tokens else None
+    if settled_by == BY_AUTHOR:
+        return None if row.rationale is None else tuple(row.rationale)
+    if row.token_votes is None:
+        return None
+    if (voted := voted_rationale(row)) or settled_by == BY_MAJORITY:
+        return voted
+    # The label may rest on one of two votes, so those who marked nothing have no say.
+    marking = {answer: row.votes.get(answer, 0) for answer in kind.rationale_labels}
+    return voted_rationale(
+        Record("", tokens=row.tokens, token_votes=row.token_votes, votes=marking)
     )
 
 
@@ -49,11 +88,12 @@ def labelled_records(engine: Engine, name: str) -> tuple[TaskKind, list[Record]]
         campaign = find_campaign(connection, name)
         if campaign.simulated:
             raise KonkyoError(
-                f"The answers in {campaign.name!r} are simulated, so no model may learn from them. "
-                "Use a campaign that people answered."
+                "The answers in {name!r} are simulated, so no model may learn from them. "
+                "Use a campaign that people answered.",
+                name=campaign.name,
             )
         splitter = project_splitter(connection, simulated=False)
-        rows = connection.execute(select_items().where(items.c.campaign_id == campaign.id, USABLE))
+        rows = connection.execute(select_labelled(campaign))
         records = [labelled_record(campaign, row, splitter) for row in rows]
     remember_splits(engine, splitter.to_remember)
     return campaign.kind, records
@@ -69,7 +109,7 @@ def settled_pairs(engine: Engine) -> Iterator[Record]:
             select(*items.c["key", "premise", "hypothesis", "label", "majority"])
             .join(campaigns)
             .where(~campaigns.c.simulated, campaigns.c.kind == ENTAILMENT.name)
-            .where(_LABELLED)
+            .where(USABLE)
             .order_by(case((items.c.label.is_(None), 0), else_=items.c.decision_id), items.c.id)
         ).all()
     for key, premise, hypothesis, label, majority in rows:

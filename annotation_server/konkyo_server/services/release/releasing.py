@@ -1,123 +1,155 @@
-"""Gathers campaigns for a release, or for the audit of one."""
+"""Writes a release, or reports on the one that would be written."""
 
+import logging
 import os
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, Engine, select
+from sqlalchemy import Engine
 
-from konkyo_corpus.agreement import label_alpha, token_alpha
+from konkyo_corpus.audit_report import Audit
+from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.release.folder import check_replaceable
-from konkyo_corpus.release.parts import JRTE_LICENCE, Judgment, Part, Protocol, Source, is_from_jrte
-from konkyo_corpus.tasks import BUILT_IN
+from konkyo_corpus.release.folder import check_replaceable, released_rows
+from konkyo_corpus.release.manifest import Manifest, PartCounts
+from konkyo_corpus.release.parts import Part, by_task
+from konkyo_corpus.release.terms import UNSTATED, Terms, project_terms
 from konkyo_server.db import existing, reading
-from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks, workers
 from konkyo_server.services.bulk import uncollected
 from konkyo_server.services.campaigns.splits import remember_splits
-from konkyo_server.services.release.selection import Selection, select_release
+from konkyo_server.services.campaigns.store import Campaign
+from konkyo_server.services.release.parts import gather_part
+from konkyo_server.services.release.selection import (
+    AS_CHECK,
+    Selection,
+    campaigns_alike,
+    dropped_rows,
+    select_release,
+)
+from konkyo_server.services.release.terms import campaign_terms
+
+log = logging.getLogger(__name__)
+
+# Only a release needs Arrow and only an audit SciPy, so each is imported where it is used.
 
 
+@uncollected()
 def export_release(
     project: Project,
     folder: str | os.PathLike[str],
     names: Sequence[str] = (),
     licence: str | None = None,
-) -> dict[str, Any]:
+    *,
+    text_source: str | None = None,
+    text_terms: str | None = None,
+    may_drop_rows: Callable[[], bool] = lambda: True,
+) -> Manifest:
     """Write a release of the named campaigns, by default all the real ones. Returns its manifest.
 
-    `licence` is for the campaigns collected here; imported ones keep their own.
+    The labels' `licence` and the text's source and terms are for the campaigns collected here;
+    imported ones keep their own. If `folder` is a release with rows that the new one lacks, a
+    warning says so first, and then `may_drop_rows` is asked.
     """
-    with existing(project) as engine:
-        return release_campaigns(engine, Path(folder), names, licence)
-
-
-@uncollected()
-def release_campaigns(
-    engine: Engine, folder: Path, names: Sequence[str], licence: str | None = None
-) -> dict[str, Any]:
-    """`export_release`, on a database that is open."""
-    # Only a release needs Arrow, and only an audit SciPy.
     from konkyo_corpus.release.writing import write_release
 
+    folder, given = Path(folder), Terms.typed(licence, text_source, text_terms)
     check_replaceable(folder)
-    with reading(engine) as connection:
-        selections, new_splits = select_release(connection, names)
-        parts = [_part(connection, selection, licence) for selection in selections]
-    remember_splits(engine, new_splits)
+    with existing(project) as engine:
+        selections, parts, new_splits = _gather(project, engine, names, given)
+        if _warn_of_dropped_rows(folder, selections) and not may_drop_rows():
+            raise KonkyoError("The release in {folder} is left as it was.", folder=folder)
+        remember_splits(engine, new_splits)
+    for part in parts:
+        _warn_of_gaps(part)
     return write_release(folder, parts)
 
 
-def audit(project: Project, names: Sequence[str] = ()) -> list[dict[str, Any]]:
-    """A report for each task on the rows that `export_release` would write. Changes nothing."""
-    with existing(project) as engine:
-        return audit_campaigns(engine, names)
+@uncollected()
+def zipped_release(project: Project, engine: Engine, names: Sequence[str], folder: Path) -> Path:
+    """Write a release into a new folder, and return a zip file of it."""
+    from konkyo_corpus.release.writing import write_release, zip_release
+
+    _, parts, new_splits = _gather(project, engine, names)
+    if not any(part.records for part in parts):
+        raise KonkyoError("No item has a label yet, so there is nothing to release.")
+    remember_splits(engine, new_splits)
+    return zip_release(folder, write_release(folder, parts))
 
 
 @uncollected()
-def audit_campaigns(engine: Engine, names: Sequence[str]) -> list[dict[str, Any]]:
-    """`audit`, on a database that is open."""
+def release_counts(project: Project, engine: Engine, names: Sequence[str]) -> list[PartCounts]:
+    """What each campaign would give to a release now. Changes nothing."""
+    return [part.counts() for part in _gather(project, engine, names)[1]]
+
+
+def _gather(
+    project: Project, engine: Engine, names: Sequence[str], given: Terms = UNSTATED
+) -> tuple[list[Selection], list[Part], dict[str, str]]:
+    settings = project_terms(project)
+    with reading(engine) as connection:
+        selections, new_splits = select_release(connection, names)
+        parts = [
+            gather_part(connection, one, campaign_terms(one.campaign, given, settings))
+            for one in selections
+        ]
+    return selections, parts, new_splits
+
+
+def _warn_of_dropped_rows(folder: Path, selections: Sequence[Selection]) -> bool:
+    before = released_rows(folder)
+    if dropped := dropped_rows(before, selections):
+        causes = (
+            f"{count:,} of {name} ({(cause or 'not in this export').replace('_', ' ')})"
+            for (name, cause), count in dropped.items()
+        )
+        log.warning(
+            "This export drops %s of the %s rows of the release in %s: %s.",
+            *(f"{dropped.total():,}", f"{sum(map(len, before.values())):,}"),
+            *(folder, ", ".join(causes)),
+        )
+    return bool(dropped)
+
+
+def _warn_of_gaps(part: Part) -> None:
+    if count := part.left_out[AS_CHECK]:
+        log.warning(
+            "%s: %d labelled rows stay out while an open campaign uses them as checks.",
+            *(part.name, count),
+        )
+    if part.one_device:
+        log.warning(
+            "%s: %d labels rest on answers from one device, which may be one person's. "
+            "`konkyo audit` lists them.",
+            *(part.name, part.one_device),
+        )
+    if part.records and (gaps := part.terms.gaps()):
+        command = "import" if part.imported else "export"
+        log.warning("%s: the card lacks %s. State them with `konkyo %s`.", part.name, gaps, command)
+
+
+def audit(project: Project, names: Sequence[str] = ()) -> list[Audit]:
+    """A report for each task on the rows that `export_release` would write. Changes nothing."""
+    with existing(project) as engine:
+        return _audit(project, engine, names)
+
+
+def audit_beside(project: Project, engine: Engine, campaign: Campaign) -> list[Audit]:
+    """`audit`, of all the campaigns that this one would be released with."""
+    with reading(engine) as connection:
+        names = [other.name for other in campaigns_alike(connection, campaign.simulated)]
+    return _audit(project, engine, names)
+
+
+@uncollected()
+def _audit(project: Project, engine: Engine, names: Sequence[str]) -> list[Audit]:
     from konkyo_corpus.audit import audit_records
 
     with reading(engine) as connection:
         filled = [one for one in select_release(connection, names)[0] if one.records]
-    reports = []
-    for kind in BUILT_IN.values():
-        if of_kind := [one for one in filled if one.campaign.kind == kind]:
-            rows = {one.campaign.name: list(one.records.values()) for one in of_kind}
-            reports.append(audit_records(kind, rows))
-    return reports
-
-
-def _part(connection: Connection, selection: Selection, licence: str | None) -> Part:
-    campaign, records = selection.campaign, list(selection.records.values())
-    origin: Source | Protocol
-    if campaign.source_file and campaign.source_layout:
-        origin, licence = Source(campaign.source_file, campaign.source_layout), campaign.licence
-        answers: list[Judgment] = []
-    else:
-        answers, origin = _judgments(connection, selection)
-        licence = licence or (JRTE_LICENCE if is_from_jrte(records) else None)
-    tallies = ((record.votes, 1) for record in records if record.votes)
-    return Part(
-        name=campaign.name,
-        kind=campaign.kind,
-        origin=origin,
-        licence=licence,
-        simulated=campaign.simulated,
-        records=records,
-        judgments=answers,
-        left_out=selection.left_out,
-        exclusions=selection.exclusions,
-        label_alpha=label_alpha(campaign.kind, tallies),
-        token_alpha=token_alpha(records, summed=campaign.source_layout == "jrte"),
-    )
-
-
-def _judgments(connection: Connection, selection: Selection) -> tuple[list[Judgment], Protocol]:
-    """In the order of the rows and then of the pseudonyms, which tells nothing of who came when."""
-    campaign, released = selection.campaign, selection.records
-    everyone = connection.execute(select(workers).filter_by(campaign_id=campaign.id)).all()
-    pseudonyms = {worker.id: worker.pseudonym for worker in everyone}
-    rows = connection.execute(
-        select(*judgments.c["item_id", "worker_id", "label", "tokens"])
-        .select_from(COUNTED_JUDGMENTS)
-        .where(tasks.c.campaign_id == campaign.id)
-    )
-    by_item: dict[int, list[Judgment]] = {item: [] for item in released}
-    for item, worker, label, tokens in rows:
-        if item in released:
-            answer = sys.intern(label), tuple(tokens)
-            by_item[item].append(Judgment(released[item].id, pseudonyms[worker], *answer))
-    answers = [judgment for group in by_item.values() for judgment in sorted(group)]
-    judges, rules = {answer.worker for answer in answers}, campaign.rules
-    return answers, Protocol(
-        per_item=rules.per_item,
-        task_size=rules.task_size,
-        checks_per_task=rules.checks_per_task,
-        early_stop=rules.early_stop,
-        workers=len(judges),
-        workers_without_id=sum(w.pseudonym in judges and not w.platform_id for w in everyone),
-    )
+    doubted = {(one.campaign.name, key) for one in filled for key in one.one_device}
+    return [
+        audit_records(
+            own[0].kind, {one.campaign.name: list(one.records.values()) for one in own}, doubted
+        )
+        for own in by_task(filled).values()
+    ]
