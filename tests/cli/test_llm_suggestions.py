@@ -88,19 +88,17 @@ def asked(call):
 
 def test_a_reply_gives_a_label_its_probability_and_a_rationale(project, engine, server, ask):
     make_campaign(engine, 2)
-    pieces = [
-        ('{"label": "', -1),
-        ("non", -0.2),
-        ("_entailment", -0.1),
-        ('", "rationale":[2]}', -1),
-    ]
-    logprobs = {"content": [{"token": t, "logprob": p, "bytes": None} for t, p in pieces]}
+    # As llama.cpp reports them: most of the probability went to a token that the schema forbids.
+    odds = {"The": 0.9, "ent": 0.01, "non": 0.03}
+    rivals = [{"token": token, "logprob": math.log(share)} for token, share in odds.items()]
+    before, after = ({"token": text, "logprob": -1} for text in REFUTED.split("non"))
+    logprobs = {"content": [before, rivals[-1] | {"top_logprobs": rivals}, after]}
     fenced = 'Sure!\n```json\n{"label": "Entailment", "rationale": [0]}\n```'
     server.script += [completion(REFUTED, logprobs=logprobs), completion(fenced)]
     assert ask().new == 2
     first, second = (stored(engine)[key] for key in ("item0", "item1"))
     assert (first.label, first.rationale) == ("non_entailment", (2,))
-    assert first.probability == pytest.approx(math.exp(-0.3))
+    assert first.probabilities == pytest.approx({"entailment": 0.25, "non_entailment": 0.75})
     assert (second.label, second.probability, second.rationale) == ("entailment", None, ())
     assert server.calls[0]["key"] == f"Bearer {KEY}"
     assert not any(KEY.encode() in file.read_bytes() for file in project.root.glob("*.db*"))
@@ -159,7 +157,7 @@ def test_what_a_server_does_not_take_is_left_out_from_then_on(engine, server, as
     make_campaign(engine, 2)
     server.script += [fault(400, param="temperature"), fault(400, "logprobs is not supported")]
     assert (ask().new, len(server.calls)) == (2, 4)
-    assert {"temperature", "logprobs"}.isdisjoint(server.calls[-1])
+    assert {"temperature", "logprobs", "top_logprobs"}.isdisjoint(server.calls[-1])
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,8 @@ KEY_VARIABLE = "OPENAI_API_KEY"
 MAX_PARALLEL = 64
 
 _RETRIES = 6
+_RIVALS = 5
+"""The API allows 20, but some servers no more than this."""
 _MOST_REPLY_TOKENS = 4_000
 """Far more than an answer needs, as a reasoning model's thoughts count too."""
 _MOST_USELESS_IN_A_ROW = 10
@@ -63,6 +65,7 @@ class EndpointSource:
         self._wishes: dict[str, Any] = {
             "response_format": prompt.response_format(kind),
             "logprobs": True,
+            "top_logprobs": _RIVALS,
             "temperature": 0,
             "max_completion_tokens": _MOST_REPLY_TOKENS,
         }
@@ -118,6 +121,8 @@ class EndpointSource:
                 raise self._fault(error) from None
             for wish in unknown:
                 self._wishes.pop(wish, None)
+            if "logprobs" not in self._wishes:
+                self._wishes.pop("top_logprobs", None)
             return self._ask(record)
         except openai.APIError as error:
             raise self._fault(error) from None
@@ -133,9 +138,15 @@ class EndpointSource:
             return Suggestion(None)
         tokens = (choice.logprobs and choice.logprobs.content) or ()
         logprobs = [
-            (bytes(token.bytes or token.token.encode()), token.logprob)
+            (
+                _spelling(token),
+                {
+                    _spelling(t): t.logprob
+                    for t in (*(token.top_logprobs or ()), token)
+                    if t.logprob is not None
+                },
+            )
             for token in tokens
-            if token.logprob is not None
         ]
         return prompt.read_reply(self._kind, record, choice.message.content or "", logprobs)
 
@@ -152,6 +163,10 @@ class EndpointSource:
         }.get(error.status_code, "Redirects are not followed." if error.status_code < 400 else "")
         parts = (f"{self._host} replied {error.status_code}.", f"{said:.300}", advice, _RESUME)
         return KonkyoError(" ".join(filter(None, parts)))
+
+
+def _spelling(token: Any) -> bytes:
+    return bytes(token.bytes or token.token.encode())
 
 
 def _host(endpoint: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from konkyo_corpus.records import Record
@@ -11,11 +11,12 @@ from konkyo_corpus.suggestions import Suggestion
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.text import fold_name
 
-TokenLogprobs = Sequence[tuple[bytes, float]]
-"""The reply as the model wrote it: each token, with its log probability."""
+TokenLogprobs = Sequence[tuple[bytes, Mapping[bytes, float]]]
+"""Each token of a reply, with the log probabilities of it and of its likeliest rivals."""
 
 _LABEL_VALUE = re.compile(rb'"label"\s*:\s*"([^"]*)"')
 _MOST_MARKED = 64
+_LEAST_PROBABILITY_ALONE = 0.5
 
 
 def instructions(kind: TaskKind) -> str:
@@ -63,11 +64,7 @@ def read_reply(kind: TaskKind, record: Record, reply: str, logprobs: TokenLogpro
     named = {fold_name(label): label for label in kind.labels}
     if not (label := named.get(fold_name(str(answer.get("label"))))):
         return Suggestion(None)
-    probabilities = None
-    if (probability := _label_probability(logprobs)) is not None:
-        others = [other for other in kind.labels if other != label]
-        rest = {others[0]: 1 - probability} if len(others) == 1 else {}
-        probabilities = {label: probability} | rest
+    probabilities = _probabilities(kind, label, logprobs)
     return Suggestion(label, probabilities, _rationale(kind, record, label, answer))
 
 
@@ -92,14 +89,32 @@ def _rationale(
     return tuple(sorted({places[str(index)] for index in marked}))
 
 
-def _label_probability(logprobs: TokenLogprobs) -> float | None:
-    """The product of the probabilities of the tokens that spell the label."""
+def _probabilities(kind: TaskKind, label: str, logprobs: TokenLogprobs) -> dict[str, float] | None:
+    """The labels' shares of the probability, at the token where the reply settles on one.
+
+    They are shares because a server may report the odds from before it enforced the schema.
+    """
     values = list(_LABEL_VALUE.finditer(b"".join(token for token, _ in logprobs)))
     if not values:
         return None
-    (start, end), place, total = values[-1].span(1), 0, 0.0
-    for token, logprob in logprobs:
-        if place < end and place + len(token) > start:
-            total += logprob
-        place += len(token)
-    return min(math.exp(min(total, 0)), 1.0) if math.isfinite(total) else None
+    written, start = b"", values[-1].start(1)
+    for token, rivals in logprobs:
+        if _only_label(kind, (written + token)[start:]) == label:
+            odds = dict.fromkeys(kind.labels, 0.0)
+            for rival, logprob in rivals.items():
+                if meant := _only_label(kind, (written + rival)[start:]):
+                    odds[meant] += math.exp(min(logprob, 0))
+            total = sum(odds.values())
+            # Alone among the rivals, an unlikely label says nothing of the others.
+            if total == odds[label] < _LEAST_PROBABILITY_ALONE or not odds[label] > 0:
+                return None
+            return {name: value / total for name, value in odds.items()}
+        written += token
+    return None
+
+
+def _only_label(kind: TaskKind, beginning: bytes) -> str | None:
+    """The one label that a JSON string with this beginning can be."""
+    typed = b"".join(beginning.partition(b'"')[:2])
+    fitting = [label for label in kind.labels if f'{label}"'.encode().startswith(typed)]
+    return fitting[0] if len(fitting) == 1 else None
