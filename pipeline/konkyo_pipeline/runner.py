@@ -1,10 +1,6 @@
 """Runs a stage's shards here, in a pool of processes, or on Dask. Stages cannot tell which."""
 
 import logging
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -14,7 +10,7 @@ from concurrent.futures import (
     Future,
     wait,
 )
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -22,9 +18,11 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from loky import ProcessPoolExecutor
 
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.processes import process_pool
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -32,7 +30,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _SECONDS_TO_CONNECT = 10
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
 
 
 @dataclass(frozen=True)
@@ -57,39 +54,66 @@ class Shard:
             )
 
 
-@dataclass(frozen=True)
 class Runner:
-    jobs: int
-    cluster: "Client | None" = None
+    """Its processes start when first needed, and stay until `close`, with their models open."""
+
+    def __init__(self, jobs: int, cluster: "Client | None" = None) -> None:
+        self.jobs = jobs
+        self.cluster = cluster
+        self._pool: ProcessPoolExecutor | None = None
 
     def run(
-        self, shards: Iterable[Shard], advance: Callable[[float], None], worth_a_pool: int = 4
+        self,
+        shards: Iterable[Shard],
+        advance: Callable[[float], None],
+        worth_a_pool: int = 4,
+        uses_gpu: bool = False,
     ) -> None:
         """Write every shard, in any order, calling `advance` with each one's number of rows.
 
         Only a few are drawn from `shards` ahead of the workers, so memory stays bounded.
-        Fewer than `worth_a_pool` are written here, as processes take a second to start.
+        Fewer than `worth_a_pool` start no processes, which takes a second. Nor does work for a
+        GPU: each process would load torch, only to queue for it.
         """
         shards = iter(shards)
         first = list(islice(shards, worth_a_pool))
-        few = len(first) < worth_a_pool
+        few = len(first) < worth_a_pool and not self._pool
         shards = chain(iter(first), shards)
         del first
         if self.cluster:
             _run_on_cluster(self.cluster, shards, advance)
-        elif few or self.jobs == 1:
+        elif few or uses_gpu or self.jobs == 1:
             for shard in shards:
                 shard.write()
                 advance(len(shard.rows))
         else:
-            _run_in_pool(self.jobs, shards, advance)
+            self._run_in_pool(shards, advance)
+
+    def close(self, kill: bool = False) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=kill)
+        self._pool = None
+
+    def _run_in_pool(self, shards: Iterator[Shard], advance: Callable[[float], None]) -> None:
+        self._pool = self._pool or process_pool(self.jobs)
+        try:
+            _feed(self._pool, self.jobs, shards, advance)
+        except BaseException as error:
+            self.close(kill=True)
+            if isinstance(error, BrokenExecutor):
+                raise KonkyoError(
+                    "A worker process died, perhaps for lack of memory. "
+                    f"Run the command again to resume, with --jobs below {self.jobs}."
+                ) from None
+            raise
 
 
 @contextmanager
 def open_runner(jobs: int, scheduler: str | None = None) -> Iterator[Runner]:
     """A runner with `jobs` local processes, or on the Dask scheduler at that address."""
     if scheduler is None:
-        yield Runner(jobs)
+        with closing(Runner(jobs)) as runner:
+            yield runner
         return
     try:
         from distributed import Client
@@ -127,26 +151,6 @@ def _run_on_cluster(
         ) from None
 
 
-def _run_in_pool(jobs: int, shards: Iterator[Shard], advance: Callable[[float], None]) -> None:
-    # Unlike multiprocessing, loky does not run the caller's script again in each worker.
-    from loky import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(
-        jobs, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
-    )
-    try:
-        _feed(pool, jobs, shards, advance)
-    except BaseException as error:
-        pool.shutdown(kill_workers=True)
-        if isinstance(error, BrokenExecutor):
-            raise KonkyoError(
-                "A worker process died, perhaps for lack of memory. "
-                f"Run the command again to resume, with --jobs below {jobs}."
-            ) from None
-        raise
-    pool.shutdown()
-
-
 def _feed(
     executor: Executor, workers: int, shards: Iterator[Shard], advance: Callable[[float], None]
 ) -> None:
@@ -162,15 +166,3 @@ def _feed(
         running[executor.submit(Shard.write, shard)] = len(shard.rows)
         wait_until(2 * workers)
     wait_until(0)
-
-
-def _follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and exit if it is killed rather than linger as an orphan."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

@@ -18,7 +18,8 @@ def reviews(tmp_path):
 
 
 def test_filter_then_sentences_and_explain(konkyo, reviews):
-    stages = json.loads(konkyo("filter", reviews, "--until", "length", "--json").stdout)["stages"]
+    options = ("--until", "length", "--min-frequency", 2, "--json")
+    stages = json.loads(konkyo("filter", reviews, *options).stdout)["stages"]
     assert [(stage["name"], stage["kept"]) for stage in stages] == [
         ("read", 3),
         ("frequency", 2),
@@ -57,7 +58,7 @@ def test_run_writes_pairs(konkyo, project, tmp_path):
 def test_run_with_nothing_left_names_the_stage_and_the_setting(konkyo, reviews):
     error = konkyo("run", reviews, "--min-frequency", 3, ok=False).stderr
     assert "The frequency stage kept 0 of 3" in error
-    assert "--min-frequency 1" in error
+    assert "leave out --min-frequency" in error
 
 
 def test_run_has_the_options_of_filter_and_of_pair_base(konkyo):

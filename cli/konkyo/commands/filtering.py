@@ -22,11 +22,12 @@ from konkyo.terminal import (
 if TYPE_CHECKING:
     from konkyo_pipeline.explaining import Explanation
     from konkyo_pipeline.filters.report import Funnel
+    from konkyo_pipeline.filters.verdicts import Verdict
 
 app = typer.Typer()
 logger = logging.getLogger(__name__)
 
-_STAGES = "read, frequency, length, predicate, feature or polarity"
+_STAGES = "read, frequency, length, predicate, privacy, feature, polarity or your own"
 
 Reviews = Annotated[
     list[Path],
@@ -40,7 +41,7 @@ Columns = Annotated[
     option("The review text's column, by name or number. Repeat for several.", "C", "--column"),
 ]
 Encoding = Annotated[str | None, option("The files' encoding. [default: detected]", "E")]
-Threshold = Annotated[float | None, option("Least score to keep. [default: the model's]", "P")]
+Threshold = Annotated[float | None, option("Least score to keep. [default: 0.5]", "P")]
 
 
 @app.command("filter")
@@ -49,13 +50,18 @@ def filter_command(
     reviews: Reviews,
     columns: Columns = None,
     group_column: Annotated[
-        str | None, option("A column to count by, such as a hotel id.", "C")
+        str | None, option("A column to count by, such as a shop or a product.", "C")
     ] = None,
     id_column: Annotated[
         str | None, option("The review id's column, if not a usual name.", "C")
     ] = None,
     encoding: Encoding = None,
-    min_frequency: Annotated[int | None, option("Drop rarer sentences. [default: 2]", "N")] = None,
+    min_frequency: Annotated[
+        int | None, option("Drop rarer sentences. [default: 2, or 1 to fill the pool]", "N")
+    ] = None,
+    pool_size: Annotated[
+        int | None, option("Most candidates. [default: 21868; none with --min-frequency]", "N")
+    ] = None,
     min_length: Annotated[int | None, option("Drop shorter sentences. [default: 5]", "N")] = None,
     max_length: Annotated[int | None, option("Drop longer sentences. [default: 40]", "N")] = None,
     max_predicates: Annotated[
@@ -66,8 +72,16 @@ def filter_command(
     ] = None,
     juman_command: Annotated[str | None, option("For knp. [default: jumanpp]", "COMMAND")] = None,
     knp_command: Annotated[str | None, option("For knp. [default: knp -tab]", "COMMAND")] = None,
+    polarity: Annotated[
+        str | None, option("What to keep. [default: positive]", "positive|negative|any")
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        option("Keep this task kind's first label, in place of the feature stage.", "KIND"),
+    ] = None,
     feature_threshold: Threshold = None,
     positive_threshold: Threshold = None,
+    negative_threshold: Threshold = None,
     until: Annotated[str | None, option(f"Stop after {_STAGES}.", "STAGE")] = None,
     jobs: Annotated[
         int | None, option("Processes to use. [default: one a core, up to 8]", "N")
@@ -78,7 +92,7 @@ def filter_command(
     as_json: AsJson = False,
 ) -> None:
     """Filter the reviews' sentences down to candidates."""
-    from konkyo_pipeline.filters.funnel import filter_reviews
+    from konkyo.steps.pairing import filter_reviews
 
     funnel = filter_reviews(current_project(context), reviews, **given_settings(context, "reviews"))
     _report(funnel, as_json)
@@ -90,7 +104,7 @@ def filter_command(
 @with_options_of(filter_command, base)
 def run(context: typer.Context, reviews: Reviews, as_json: AsJson, **_: Any) -> None:
     """Filter the reviews, then write the first round's pairs."""
-    from konkyo_pipeline.first_round import filter_and_pair
+    from konkyo.steps.pairing import filter_and_pair
 
     project, report = current_project(context), partial(_report, as_json=as_json)
     funnel, pairs = filter_and_pair(project, reviews, report, **given_settings(context, "reviews"))
@@ -141,7 +155,7 @@ def sentences(
 
     if dropped and failed:
         raise typer.BadParameter("Give --dropped or --failed, not both.")
-    verdict: results.Verdict = "dropped" if dropped else "failed" if failed else "kept"
+    verdict: Verdict = "dropped" if dropped else "failed" if failed else "kept"
     names = ["text", "count"] if verdict == "kept" else ["text", "count", "reason"]
     for batch in results.sentences(current_project(context), stage, verdict):
         if as_json:
@@ -159,21 +173,24 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Say which stage dropped a sentence, and why."""
-    from konkyo_pipeline import explaining
+    from konkyo.steps import pairing
+    from konkyo_pipeline.filters.results import finished_run
 
-    explanations = explaining.explain(current_project(context), text)
+    project = current_project(context)
+    explanations = pairing.explain(project, text)
     if as_json:
         print_json({"sentences": [explanation.as_dict() for explanation in explanations]})
     else:
-        print("\n\n".join("\n  ".join(_lines(explanation)) for explanation in explanations))
+        early = finished_run(project).funnel.stopped_early
+        print("\n\n".join("\n  ".join(_lines(explanation, early)) for explanation in explanations))
 
 
-def _lines(explanation: "Explanation") -> list[str]:
-    stage, reason, findings = explanation.stage, explanation.reason, explanation.findings
+def _lines(explanation: "Explanation", stopped_early: bool) -> list[str]:
+    stage, reason, found = explanation.stage, explanation.reason, explanation.annotations
     verdict = {
-        "kept": "kept by every stage"
-        if stage == "polarity"
-        else f"kept by every stage up to {stage}, where the run stopped",
+        "kept": f"kept by every stage up to {stage}, where the run stopped"
+        if stopped_early
+        else "kept by every stage",
         "dropped": f"dropped at the {stage} stage: it {reason}",
         "failed": f"not kept, as the {stage} stage failed on it: {reason}",
     }[explanation.verdict]
@@ -185,12 +202,10 @@ def _lines(explanation: "Explanation") -> list[str]:
             "It is not in the reviews that were read.",
             f"If it were common there, it would be {verdict}.",
         ]
-    if "structure" in findings:
-        lines.append(f"Structure: {findings['structure']}")
-    if "positive" in findings:
-        lines.append(
-            "Scores: about the lodging {feature:.3f}, positive {positive:.3f}".format_map(findings)
-        )
+    if "structure" in found:
+        lines.append(f"Structure: {found['structure']}")
+    if scores := [f"{name} {score:.3f}" for name, score in found.items() if type(score) is float]:
+        lines.append(f"Scores: {', '.join(scores)}")
     return lines + [
         f"The {screen.name} screen matches {screen.matched}: {screen.effect}."
         for screen in explanation.screens

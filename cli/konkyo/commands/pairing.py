@@ -31,7 +31,7 @@ def base(
     as_json: AsJson = False,
 ) -> None:
     """Write the first round's pairs, by similarity."""
-    from konkyo_pipeline.pairing import pair_base
+    from konkyo.steps.pairing import pair_base
 
     _report(pair_base(current_project(context), **given_settings(context)), as_json)
 

@@ -1,16 +1,61 @@
-"""Rounds of pairs that repeat nothing which a campaign holds."""
+"""Filtering and pairing that respect the campaigns: nothing withheld comes back, nor is repeated."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
-from konkyo.steps.database import Names, listed, pairs_in_campaigns
+from konkyo.steps.database import Names, listed, pairs_in_campaigns, withheld_sentences
 from konkyo_corpus.project import Project
+from konkyo_pipeline.filters import funnel
+from konkyo_pipeline.filters.report import Funnel
+from konkyo_pipeline.filters.settings import FilterOptions, FilterSettings
+from konkyo_pipeline.reading.files import Reviews
 
 if TYPE_CHECKING:
+    from konkyo_pipeline.explaining import Explanation
+    from konkyo_pipeline.first_round import RunOptions
     from konkyo_pipeline.pairing import Round
+    from konkyo_pipeline.pairing.settings import PairOptions
 
 
-def pair_append(project: Project, avoid: Names = (), **options: Any) -> "Round":
+def filter_reviews(project: Project, reviews: Reviews, **options: Unpack[FilterOptions]) -> Funnel:
+    """Read review files, folders or `-`, and filter their sentences down to candidates.
+
+    `options` are `[filter]` settings. Work that an earlier run did is not done again.
+    """
+    asks = project.settings(FilterSettings, **options).runs("privacy")
+    withheld = withheld_sentences(project) if asks else ()
+    return funnel.filter_reviews(project, reviews, withheld, **options)
+
+
+def filter_and_pair(
+    project: Project,
+    reviews: Reviews,
+    on_filtered: Callable[[Funnel], None] = lambda funnel: None,
+    **options: Unpack["RunOptions"],
+) -> tuple[Funnel, "Round"]:
+    """`filter_reviews`, then `pair_base`. `options` are the settings of either."""
+    from konkyo_pipeline import first_round
+
+    withheld = withheld_sentences(project)
+    return first_round.filter_and_pair(project, reviews, on_filtered, withheld, **options)
+
+
+def explain(project: Project, text: str) -> list["Explanation"]:
+    """Explain each sentence of `text` by the last run. A closing 。 may be left off."""
+    from konkyo_pipeline import explaining
+
+    return explaining.explain(project, text, withheld_sentences(project))
+
+
+def pair_base(project: Project, **options: Unpack["PairOptions"]) -> "Round":
+    """Write `pairs/base.jsonl` from what the filters kept. `options` are `[pair]` settings."""
+    from konkyo_pipeline import pairing
+
+    return pairing.pair_base(project, withheld_sentences(project), **options)
+
+
+def pair_append(project: Project, avoid: Names = (), **options: Unpack["PairOptions"]) -> "Round":
     """Write the second round, with no pair that a campaign, the first round or `avoid` holds.
 
     `avoid` are files of pairs, and `options` are `[pair]` settings.
@@ -18,4 +63,4 @@ def pair_append(project: Project, avoid: Names = (), **options: Any) -> "Round":
     from konkyo_pipeline import pairing
 
     taken = pairs_in_campaigns(project) | pairing.pairs_in(map(Path, listed(avoid)))
-    return pairing.pair_append(project, taken, **options)
+    return pairing.pair_append(project, taken, withheld_sentences(project), **options)

@@ -1,7 +1,6 @@
-"""Stored findings: a sentence that a judge has seen, in any run, is not judged again."""
+"""Stored annotations: a processor sees a sentence once, whichever run it comes in."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,7 +9,7 @@ import pyarrow.parquet as pq
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.digests import digest
 from konkyo_corpus.project import Project
-from konkyo_pipeline.filters.judges import OpenJudge
+from konkyo_pipeline.filters.processors import OpenProcessor
 from konkyo_pipeline.filters.store import Database, claim, last_used, number, parquet
 from konkyo_pipeline.progress import progress
 from konkyo_pipeline.runner import Runner, Shard
@@ -18,44 +17,41 @@ from konkyo_pipeline.runner import Runner, Shard
 _UNUSED_SENTENCES_KEPT = 1_000_000
 
 
-def judge_sentences(
-    project: Project, stage: str, judge: OpenJudge, rows: str, runner: Runner, database: Database
+def annotate_new(
+    project: Project, stage: str, opened: OpenProcessor, rows: str, runner: Runner, database: Database
 ) -> tuple[str, int]:
-    """Judge those of `rows` that are new. Returns SQL for the findings, and how many were new."""
-    folder = claim(project, judge.judge.kind, digest(judge.fingerprint))
+    """Annotate those of `rows` that are new. Returns SQL for all annotations, and that number."""
+    folder = claim(project, opened.processor.name, digest(opened.fingerprint))
     _forget_failures(folder, database)
     _forget_unused(folder, rows, database)
     database.execute(f"""
         CREATE OR REPLACE TABLE pending AS
-        SELECT text FROM {rows} ANTI JOIN {_stored(folder, judge, database)} USING (text)
+        SELECT text FROM {rows} ANTI JOIN {_stored(folder, opened, database)} USING (text)
     """)
     pending = number(database, "SELECT count(*) FROM pending")
-    if judge.judge.uses_gpu:
-        runner = replace(runner, jobs=1)  # Each process would load torch, only to queue for it.
     with progress(stage, pending) as advance:
-        runner.run(_shards(folder, judge, database), advance)
+        runner.run(_shards(folder, opened, database), advance, uses_gpu=opened.processor.uses_gpu)
     database.execute("DROP TABLE pending")
-    return _stored(folder, judge, database), pending
+    return _stored(folder, opened, database), pending
 
 
 def _files(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.parquet"))
 
 
-def _stored(folder: Path, judge: OpenJudge, database: Database) -> str:
+def _stored(folder: Path, opened: OpenProcessor, database: Database) -> str:
     if files := _files(folder):
         # A Dask worker may outlive a killed run, and write a shard that the next run also made.
         return f"(SELECT DISTINCT ON (text) * FROM {parquet(files)})"
-    empty = judge.judge.findings.insert(0, pa.field("text", pa.string())).empty_table()
-    database.register(f"no_{judge.judge.kind}", empty)
-    return f"no_{judge.judge.kind}"
+    database.register("no_annotations", opened.schema.empty_table())
+    return "no_annotations"
 
 
-def _shards(folder: Path, judge: OpenJudge, database: Database) -> Iterator[Shard]:
+def _shards(folder: Path, opened: OpenProcessor, database: Database) -> Iterator[Shard]:
     query = database.sql("FROM pending ORDER BY text")
-    for batch in query.to_arrow_reader(judge.judge.shard_size):
+    for batch in query.to_arrow_reader(opened.processor.shard_size):
         name = digest(batch["text"].to_pylist())
-        yield Shard(folder / f"{name}.parquet", judge, pa.table(batch))
+        yield Shard(folder / f"{name}.parquet", opened, pa.table(batch))
 
 
 def _forget_failures(folder: Path, database: Database) -> None:

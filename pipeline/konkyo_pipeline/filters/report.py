@@ -3,14 +3,12 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from konkyo_pipeline.filters.settings import StageName
-
 
 @dataclass(frozen=True)
 class StageCount:
     """Numbers of distinct sentences."""
 
-    name: StageName
+    name: str
     kept: int
     dropped: int = 0
     failed: int = 0
@@ -24,13 +22,16 @@ class Funnel:
     sentences: int
     """With repeats."""
     model: str | None
-    """Which classifiers judged, if any sentence reached them."""
+    """Which classifiers scored, if any sentence reached them."""
     notes: list[str]
     advice: str | None
     """Which stage left too little to pair, and the setting that changes that."""
     judged: dict[str, int]
-    """For each costly stage, the sentences that no earlier run had judged."""
+    """For each costly stage, the sentences that no earlier run had annotated."""
     seconds: dict[str, float]
+    written_once: int
+    """How many of the candidates occur once."""
+    stopped_early: bool
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -2,29 +2,29 @@
 
 Tables have `text` and `count`, and what the stages so far found: from `predicate` on,
 `predicates`, `main_predicate` and `structure`; from `feature` on, the probabilities `feature`,
-`positive`, `neutral` and `negative`. Rows come most frequent first, ties by text.
+`positive`, `neutral` and `negative`; for a task kind, `KIND_score`. Rows come most frequent
+first, ties by text.
 """
 
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import pyarrow as pa
 
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_pipeline.filters import stages
 from konkyo_pipeline.filters.counting import Counts
+from konkyo_pipeline.filters.pool import too_rare
 from konkyo_pipeline.filters.report import Funnel, StageCount
-from konkyo_pipeline.filters.settings import STAGE_NAMES, FilterSettings
+from konkyo_pipeline.filters.settings import FilterSettings
+from konkyo_pipeline.filters.sifting import stage_file
 from konkyo_pipeline.filters.store import exclusive, home, open_database, parquet, save
+from konkyo_pipeline.filters.verdicts import Verdict, having
 
-Verdict = Literal["kept", "dropped", "failed"]
-
-FORMAT = 1
+FORMAT = 2
 RUN_FILE = "run.json"
 _ORDER = "ORDER BY count DESC, text"
 _ROWS_IN_A_BATCH = 50_000
@@ -43,29 +43,36 @@ class Run:
     settings: FilterSettings
     funnel: Funnel
 
+    @property
+    def stages(self) -> list[str]:
+        return [stage.name for stage in self.funnel.stages]
+
     def rows(self, stage: str | None, verdict: Verdict) -> str:
         """SQL for the sentences with that verdict at a stage, by default the last one run."""
-        stage = stage or self.settings.until
-        if stage not in STAGE_NAMES:
-            raise KonkyoError(f"There is no stage {stage!r}. Use {', '.join(STAGE_NAMES)}.")
-        if not self.settings.runs(stage):
-            raise KonkyoError(
-                f"The last run stopped after the {self.settings.until} stage. "
-                f"Run `konkyo filter` again with --until {stage}, or without --until."
-            )
+        stage = stage or self.stages[-1]
+        if stage not in self.stages:
+            advice = f"Use {', '.join(self.stages)}."
+            if self.funnel.stopped_early:
+                advice = (
+                    f"It stopped after the {self.stages[-1]} stage. "
+                    "Run `konkyo filter` again without --until."
+                )
+            raise KonkyoError(f"The last run had no stage {stage!r}. {advice}")
         # Most of what was read occurs once, and is not stored a second time.
+        read = self.counts.at_least(1)
         if stage == "read":
-            verdicts = stages.READ.verdicts(self.counts.at_least(1), None)
+            verdicts = f"(SELECT *, NULL::VARCHAR AS reason, 'kept' AS verdict FROM {read})"
         elif stage == "frequency" and verdict == "dropped":
-            verdicts = stages.frequency(self.settings).verdicts(self.counts.at_least(1), None)
+            verdicts = f"""(
+                SELECT *, {too_rare(self.settings)} AS reason, 'dropped' AS verdict
+                FROM {read} ANTI JOIN {self.verdicts(stage)} USING (text)
+            )"""
         else:
-            verdicts = parquet([self.stage_file(stage)])
-        if verdict == "kept":
-            return stages.kept_rows(verdicts)
-        return f"(SELECT * EXCLUDE (verdict) FROM {verdicts} WHERE verdict = '{verdict}')"
+            verdicts = self.verdicts(stage)
+        return having(verdict, verdicts)
 
-    def stage_file(self, stage: str) -> Path:
-        return self.folder / f"{stage}.parquet"
+    def verdicts(self, stage: str) -> str:
+        return parquet([stage_file(self.folder, stage)])
 
 
 def last_run(project: Project) -> Run | None:

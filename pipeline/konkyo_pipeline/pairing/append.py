@@ -1,10 +1,10 @@
 """The second round: pairs chosen by how the first round's model scores them."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ from konkyo_pipeline.pairing.candidates import (
 from konkyo_pipeline.pairing.rounds import Band, Draw, Round, has_pairs, pairs_in, round_files
 from konkyo_pipeline.pairing.scores import cached_scores
 from konkyo_pipeline.pairing.screens import Effect
-from konkyo_pipeline.pairing.settings import PairSettings
+from konkyo_pipeline.pairing.settings import PairOptions, PairSettings
 from konkyo_pipeline.progress import progress
 
 logger = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ _BATCH = 1_024
 
 
 def pair_append(
-    project: Project, taken_pairs: Iterable[tuple[str, str]] = (), **options: Any
+    project: Project, taken_pairs: Iterable[tuple[str, str]] = (), withheld: Container[str] = (), **options: Unpack[PairOptions]
 ) -> Round:
     """Write `pairs/append.jsonl`. `options` are `[pair]` settings.
 
@@ -42,11 +42,11 @@ def pair_append(
     settings = project.settings(PairSettings, **options)
     with exclusive(project):
         first_round = pairs_in(filter(has_pairs, round_files(project, "base")))
-        return _write_round(project, settings, first_round.union(taken_pairs))
+        return _write_round(project, settings, first_round.union(taken_pairs), withheld)
 
 
-def _write_round(project: Project, settings: PairSettings, taken: set[tuple[str, str]]) -> Round:
-    candidates = screened_candidates(project, settings)
+def _write_round(project: Project, settings: PairSettings, taken: set[tuple[str, str]], withheld: Container[str]) -> Round:
+    candidates = screened_candidates(project, settings, withheld)
     score = partial(cached_scores, project, load_entailment(project))
     hypotheses = candidates.hypotheses(settings.append_hypotheses, settings.append_per_predicate)
     near, far = fit_ranks(len(candidates.texts), settings, "near_ranks", "far_ranks")

@@ -1,6 +1,7 @@
 """The first round: frequent sentences, each with a near premise and a few further ones."""
 
-from typing import Any
+from collections.abc import Container
+from typing import Unpack
 
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.digests import digest
@@ -16,23 +17,23 @@ from konkyo_pipeline.pairing.candidates import (
     shuffled,
 )
 from konkyo_pipeline.pairing.rounds import Band, Draw, Round
-from konkyo_pipeline.pairing.settings import PairSettings
+from konkyo_pipeline.pairing.settings import PairOptions, PairSettings
 
 _TOKENISER_SAMPLE = 20_000
 
 
-def pair_base(project: Project, **options: Any) -> Round:
+def pair_base(project: Project, withheld: Container[str] = (), **options: Unpack[PairOptions]) -> Round:
     """Write `pairs/base.jsonl` from what the filters kept. `options` are `[pair]` settings.
 
     The same candidates and settings give the same bytes.
     """
     settings = project.settings(PairSettings, **options)
     with exclusive(project):
-        return _write_round(project, settings)
+        return _write_round(project, settings, withheld)
 
 
-def _write_round(project: Project, settings: PairSettings) -> Round:
-    candidates = screened_candidates(project, settings)
+def _write_round(project: Project, settings: PairSettings, withheld: Container[str]) -> Round:
+    candidates = screened_candidates(project, settings, withheld)
     hypotheses = candidates.hypotheses(settings.hypotheses, settings.per_predicate)
     [ranks] = fit_ranks(len(candidates.texts), settings, "ranks")
     pairs = neighbour_pairs(project, settings, candidates.texts, hypotheses, ranks)

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,8 @@ import pyarrow as pa
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.results import finished_run, kept
+from konkyo_pipeline.filters.settings import PAPER_POOL
+from konkyo_pipeline.filters.stages import privacy_reasons
 from konkyo_pipeline.pairing.ranking import nearest
 from konkyo_pipeline.pairing.screens import Effect, Screen, Screens
 from konkyo_pipeline.pairing.settings import PairSettings
@@ -19,7 +21,6 @@ from konkyo_pipeline.pairing.vectors import sentence_vectors
 
 logger = logging.getLogger(__name__)
 
-PAPER_POOL = 21_868
 _FEWEST_CANDIDATES = 2
 _HYPOTHESES_AT_ONCE = 4_096
 
@@ -76,15 +77,20 @@ class Candidates:
         return list(chosen.values())
 
 
-def screened_candidates(project: Project, settings: PairSettings) -> Candidates:
+def screened_candidates(
+    project: Project, settings: PairSettings, withheld: Container[str]
+) -> Candidates:
     """What the filters kept, less what the screens leave out."""
     run = finished_run(project)
-    if not run.settings.runs("polarity"):
-        stopped = f"The filters stopped after the {run.settings.until} stage"
-        if not run.settings.runs("predicate"):
-            raise KonkyoError(f"{stopped}. Run `konkyo filter` again without --until.")
+    stopped = f"The filters stopped after the {run.stages[-1]} stage"
+    if "predicate" not in run.stages:
+        raise KonkyoError(f"{stopped}, and pairing needs the predicate stage. Filter again.")
+    if run.funnel.stopped_early:
         logger.warning("%s, so the pairs will have sentences that later stages drop.", stopped)
     table = kept(project)
+    # An author may have withheld a sentence since, or the run may have stopped before privacy.
+    reasons = privacy_reasons(table["text"].to_pylist(), withheld)
+    table = table.filter(pa.array((reason is None for reason in reasons), pa.bool_()))
     screens = Screens(settings)
     texts = table["text"].to_pylist()
     caught = {text: found for text in texts if (found := screens.match(text))}

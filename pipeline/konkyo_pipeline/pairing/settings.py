@@ -1,6 +1,7 @@
 """The `[pair]` section of `konkyo.toml`. The numbers default to the paper's."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from collections.abc import Iterable, Sequence
+from typing import Annotated, ClassVar, Literal, Self, TypedDict
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -23,6 +24,37 @@ Score = Annotated[float, Field(ge=0, le=1)]
 
 def _words(spaced: str) -> tuple[str, ...]:
     return tuple(spaced.split())
+
+
+class PairOptions(TypedDict, total=False):
+    """The keys of `[pair]`. One that is None is left to `konkyo.toml`."""
+
+    encoder: str | None
+    layers: int | None
+    seed: int | None
+    vocabulary: int | None
+    hypotheses: int | None
+    per_predicate: int | None
+    ranks: Iterable[int] | None
+    sample: int | None
+    append_hypotheses: int | None
+    append_per_predicate: int | None
+    high_score: float | None
+    low_score: float | None
+    near_ranks: Iterable[int] | None
+    near_high: int | None
+    near_middle: int | None
+    near_low: int | None
+    far_ranks: Iterable[int] | None
+    far_high: int | None
+    far_middle: int | None
+    far_low: int | None
+    screens: Sequence[ScreenName] | None
+    emphasis_words: Sequence[str] | None
+    indirect_praise_words: Sequence[str] | None
+    vague_target_words: Sequence[str] | None
+    no_verdict_words: Sequence[str] | None
+    ambiguous_words: Sequence[str] | None
 
 
 class PairSettings(Settings):

@@ -23,7 +23,7 @@ def pairs(table, column="count"):
 def test_each_stage_drops_with_its_reason(project, write):
     five, forty = "庭が広い。", "あ" * 39 + "。"
     path = write("a.txt", *[SIMPLE + COMPLEX + "広い。" + five + forty + "あ" + forty] * 2, "池。")
-    funnel = filter_reviews(project, [path], until="predicate")
+    funnel = filter_reviews(project, [path], until="predicate", min_frequency=2)
     assert [stage.kept for stage in funnel.stages][:3] == [7, 6, 4]
     assert pairs(results.dropped(project, "frequency"), "reason") == [
         ("池。", "occurs once, and the minimum is 2")
@@ -39,7 +39,7 @@ def test_each_stage_drops_with_its_reason(project, write):
 
 
 def test_counts_equal_a_plain_count(project, many_reviews):
-    funnel = filter_reviews(project, [many_reviews], until="frequency", jobs=1)
+    funnel = filter_reviews(project, [many_reviews], until="frequency", jobs=1, min_frequency=2)
     counts = Counter(
         s for review in read_reviews(project, [many_reviews]) for s in review.sentences
     )
@@ -57,7 +57,7 @@ def test_counts_stay_exact_when_hashes_collide(project, write, monkeypatch):
         return find(counts, database)
 
     monkeypatch.setattr(counting, "_find_shared_hashes", collide)
-    funnel = filter_reviews(project, [write("a.txt", "池。滝。池。松。")], until="frequency")
+    funnel = filter_reviews(project, [write("a.txt", "池。滝。池。松。")], until="frequency", min_frequency=2)
     assert (funnel.stages[0].kept, pairs(results.kept(project))) == (3, [("池。", 2)])
 
 
@@ -106,8 +106,9 @@ def test_the_sample_ignores_the_order_of_the_reviews(project, write):
 
 def test_a_changed_setting_redoes_only_what_it_affects(project, many_reviews, monkeypatch):
     install_filters(project)
+    (project.root / "konkyo.toml").write_text("[filter]\nmin_frequency = 2")
     first = filter_reviews(project, [many_reviews], jobs=1, feature_threshold=0)
-    assert first.judged == {"predicate": first.stages[2].kept, "feature": first.stages[3].kept}
+    assert first.judged == {"predicate": first.stages[2].kept, "feature": first.stages[4].kept}
 
     monkeypatch.setattr(counting, "Reader", None)
     scores = sorted(results.kept(project, "feature")["positive"].to_pylist())
@@ -127,7 +128,7 @@ def test_changed_content_is_read_again_and_old_results_go(project, write):
     assert len(list((home(project) / "read").iterdir())) == 2
 
 
-def test_findings_of_other_inputs_do_not_pile_up(project, write, monkeypatch):
+def test_annotations_of_other_inputs_do_not_pile_up(project, write, monkeypatch):
     monkeypatch.setattr(cache, "_UNUSED_SENTENCES_KEPT", 1)
     for room in range(5):
         filter_reviews(project, [write("a.txt", f"{room}号室です。" * 2)], until="predicate")
@@ -165,16 +166,16 @@ def test_a_failure_is_counted_listed_not_kept_and_tried_again(project, write, mo
 @pytest.mark.parametrize(
     ("review", "stage", "setting"),
     [
-        (SIMPLE, "frequency", "--min-frequency 1"),
+        (SIMPLE, "frequency", "leave out --min-frequency"),
         ("広い。広い。", "length", "--min-length"),
         (COMPLEX * 2, "predicate", "--max-predicates"),
     ],
 )
 def test_an_empty_result_names_the_stage_and_loads_no_model(project, write, review, stage, setting):
-    funnel = filter_reviews(project, [write("a.txt", review)])
+    funnel = filter_reviews(project, [write("a.txt", review)], min_frequency=2)
     assert f"The {stage} stage kept 0 of 1." in funnel.advice
     assert setting in funnel.advice
-    assert (len(funnel.stages), funnel.model, len(results.kept(project))) == (6, None, 0)
+    assert (len(funnel.stages), funnel.model, len(results.kept(project))) == (7, None, 0)
     assert "negative" in results.dropped(project, "polarity").column_names
 
 
@@ -204,7 +205,7 @@ def test_results_that_do_not_exist_say_what_to_run(project, write):
 def test_explaining_seen_and_unseen_sentences(project, write):
     install_filters(project)
     path = write("a.txt", (SIMPLE + COMPLEX + "しかもベッドが広い！") * 2, "池が深いです。")
-    filter_reviews(project, [path], feature_threshold=0, positive_threshold=0)
+    filter_reviews(project, [path], min_frequency=2, feature_threshold=0, positive_threshold=0)
     (project.root / "konkyo.toml").write_text('[pair]\nscreens = ["emphasis"]')
     typed = f"{COMPLEX}池が深いです。しかもﾍﾞｯﾄﾞが広い！松。滝が見えました。中庭が広いです"
     explained = explain(project, typed)

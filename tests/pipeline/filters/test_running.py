@@ -14,7 +14,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters import counting
 from konkyo_pipeline.filters.funnel import filter_reviews
-from konkyo_pipeline.filters.judges import ClassifierJudge, OpenJudge, PredicateJudge, close_judge
+from konkyo_pipeline.filters.processors import ANALYSIS, FiltersProcessor, OpenProcessor, PredicateProcessor, close_processors
 from konkyo_pipeline.filters.settings import FilterSettings
 from konkyo_pipeline.runner import Shard
 from tests.tiny_models import install_filters
@@ -45,7 +45,7 @@ def harmed(project, reviews, harm):
 
 @pytest.fixture
 def undisturbed(tmp_path, many_reviews, everything, monkeypatch):
-    monkeypatch.setattr(ClassifierJudge, "shard_size", 20)
+    monkeypatch.setattr(FiltersProcessor, "shard_size", 20)
 
     def run(until):
         project = Project(tmp_path / "undisturbed")
@@ -149,7 +149,7 @@ def test_a_worker_without_the_shared_folder_refuses(tmp_path):
 
 
 def test_a_worker_with_another_analyser_refuses():
-    judge = OpenJudge(PredicateJudge("sudachi", FilterSettings().knp), "another version")
+    processor = PredicateProcessor("sudachi", FilterSettings().knp)
     with pytest.raises(KonkyoError, match="same versions"):
-        judge(pa.table({"text": ["庭が広い。"]}))
-    close_judge()
+        OpenProcessor(processor, "another version", ANALYSIS)(pa.table({"text": ["庭が広い。"]}))
+    close_processors()
