@@ -1,4 +1,4 @@
-"""Filtering and pairing that respect the campaigns: nothing withheld comes back, nor is repeated."""
+"""Filtering and pairing that respect the campaigns: nothing withheld or asked comes again."""
 
 from collections.abc import Callable
 from pathlib import Path

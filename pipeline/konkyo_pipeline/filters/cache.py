@@ -18,7 +18,12 @@ _UNUSED_SENTENCES_KEPT = 1_000_000
 
 
 def annotate_new(
-    project: Project, stage: str, opened: OpenProcessor, rows: str, runner: Runner, database: Database
+    project: Project,
+    stage: str,
+    opened: OpenProcessor,
+    rows: str,
+    runner: Runner,
+    database: Database,
 ) -> tuple[str, int]:
     """Annotate those of `rows` that are new. Returns SQL for all annotations, and that number."""
     folder = claim(project, opened.processor.name, digest(opened.fingerprint))

@@ -23,6 +23,8 @@ class FunctionProcessor:
     stage: str
     source: StageFunction | Path
     """The function, or the file that defines it under the stage's name."""
+    fingerprint: str | None = None
+    """Of a function, taken before it travels: a worker gets a copy with less around it."""
 
     shard_size: ClassVar[int] = 1_000
     uses_gpu: ClassVar[bool] = False
@@ -34,8 +36,7 @@ class FunctionProcessor:
     @contextmanager
     def open(self) -> Iterator[tuple[str, Annotate]]:
         function = self._load(self.source) if isinstance(self.source, Path) else self.source
-        file = self.source if isinstance(self.source, Path) else None
-        yield digest(_inputs([function, file], set())), partial(self._annotate, function)
+        yield self.fingerprint or function_fingerprint(function), partial(self._annotate, function)
 
     def _load(self, path: Path) -> StageFunction:
         if not path.is_file():
@@ -71,8 +72,12 @@ class FunctionProcessor:
             ) from error
 
 
+def function_fingerprint(function: StageFunction) -> str:
+    """Changes with the function's code, its file, and the plain values and paths that it names."""
+    return digest(_inputs(function, set()))
+
+
 def _inputs(value: object, seen: set[int]) -> object:
-    """What a function's answers depend on, in JSON: its code, and the values that it names."""
     match value:
         case str() | bytes() | int() | float() | None:
             return repr(value)

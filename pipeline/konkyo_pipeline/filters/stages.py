@@ -14,7 +14,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.personal_data import has_personal_data
 from konkyo_corpus.project import Project
 from konkyo_corpus.tasks import Domain, task_kind
-from konkyo_pipeline.filters.functions import FunctionProcessor
+from konkyo_pipeline.filters.functions import FunctionProcessor, function_fingerprint
 from konkyo_pipeline.filters.pool import POOL_STAGE
 from konkyo_pipeline.filters.processors import (
     ANALYSIS,
@@ -244,10 +244,10 @@ class Function(Stage):
             raise KonkyoError(f"{self.name} is a built-in stage. Give your function another name.")
         self.columns = pa.schema({f"{self.name}_reason": pa.string()})
 
-    @property
+    @cached_property
     def processor(self) -> Processor:
         if not isinstance(self._entry, str):
-            return FunctionProcessor(self.name, self._entry)
+            return FunctionProcessor(self.name, self._entry, function_fingerprint(self._entry))
         if file := self._entry.rpartition(":")[0]:
             return FunctionProcessor(self.name, self._setup.project.root / file)
         raise KonkyoError(

@@ -33,7 +33,10 @@ _BATCH = 1_024
 
 
 def pair_append(
-    project: Project, taken_pairs: Iterable[tuple[str, str]] = (), withheld: Container[str] = (), **options: Unpack[PairOptions]
+    project: Project,
+    taken_pairs: Iterable[tuple[str, str]] = (),
+    withheld: Container[str] = (),
+    **options: Unpack[PairOptions],
 ) -> Round:
     """Write `pairs/append.jsonl`. `options` are `[pair]` settings.
 
@@ -45,7 +48,9 @@ def pair_append(
         return _write_round(project, settings, first_round.union(taken_pairs), withheld)
 
 
-def _write_round(project: Project, settings: PairSettings, taken: set[tuple[str, str]], withheld: Container[str]) -> Round:
+def _write_round(
+    project: Project, settings: PairSettings, taken: set[tuple[str, str]], withheld: Container[str]
+) -> Round:
     candidates = screened_candidates(project, settings, withheld)
     score = partial(cached_scores, project, load_entailment(project))
     hypotheses = candidates.hypotheses(settings.append_hypotheses, settings.append_per_predicate)

@@ -22,7 +22,9 @@ from konkyo_pipeline.pairing.settings import PairOptions, PairSettings
 _TOKENISER_SAMPLE = 20_000
 
 
-def pair_base(project: Project, withheld: Container[str] = (), **options: Unpack[PairOptions]) -> Round:
+def pair_base(
+    project: Project, withheld: Container[str] = (), **options: Unpack[PairOptions]
+) -> Round:
     """Write `pairs/base.jsonl` from what the filters kept. `options` are `[pair]` settings.
 
     The same candidates and settings give the same bytes.

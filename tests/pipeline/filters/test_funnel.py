@@ -57,7 +57,9 @@ def test_counts_stay_exact_when_hashes_collide(project, write, monkeypatch):
         return find(counts, database)
 
     monkeypatch.setattr(counting, "_find_shared_hashes", collide)
-    funnel = filter_reviews(project, [write("a.txt", "池。滝。池。松。")], until="frequency", min_frequency=2)
+    funnel = filter_reviews(
+        project, [write("a.txt", "池。滝。池。松。")], until="frequency", min_frequency=2
+    )
     assert (funnel.stages[0].kept, pairs(results.kept(project))) == (3, [("池。", 2)])
 
 

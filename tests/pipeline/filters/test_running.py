@@ -14,7 +14,13 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters import counting
 from konkyo_pipeline.filters.funnel import filter_reviews
-from konkyo_pipeline.filters.processors import ANALYSIS, FiltersProcessor, OpenProcessor, PredicateProcessor, close_processors
+from konkyo_pipeline.filters.processors import (
+    ANALYSIS,
+    FiltersProcessor,
+    OpenProcessor,
+    PredicateProcessor,
+    close_processors,
+)
 from konkyo_pipeline.filters.settings import FilterSettings
 from konkyo_pipeline.runner import Shard
 from tests.tiny_models import install_filters
