@@ -133,7 +133,7 @@ def _pairing_steps(status: ProjectStatus) -> Iterator[Step]:
     if not status.rounds:
         if not funnel:
             yield Step("konkyo run REVIEWS", "Filter review files and pair the candidates.")
-        elif funnel.advice or funnel.stages[-1].name != "polarity":
+        elif funnel.advice or funnel.stopped_early:
             yield Step("konkyo run REVIEWS", funnel.advice or "The last run stopped early.")
         else:
             yield Step("konkyo pair base", "Pair the candidates.")
