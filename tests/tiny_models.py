@@ -5,14 +5,18 @@ The encoder is random, so it is the quick models that make the answers sensible.
 
 import shutil
 import tempfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from konkyo_corpus.project import Project
-from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY
+from konkyo_pipeline.models.cache import cache_folder
+from konkyo_pipeline.models.card import read_card
 from konkyo_pipeline.models.training.data import Labelled
-from konkyo_pipeline.models.training.run import train_entailment, train_filters
-from konkyo_pipeline.models.training.starter import starter_rows
+from konkyo_pipeline.models.training.ready import READY_NAME, ready_key
+from konkyo_pipeline.models.training.run import train_filters, train_task
+from konkyo_pipeline.models.training.starter import STARTER_NAME, starter_key, starter_rows
 
 WINDOW = 64
 QUICKLY = {"epochs": 1, "batch_size": 128, "warm_start": False}
@@ -63,8 +67,10 @@ def _trained(model):
     options = QUICKLY | {"encoder": str(tiny_encoder())}
     if model == "filters":
         train_filters(project, bundled(FEATURE, 2), bundled(POLARITY, 2), **options)
+    elif model == "entailment":
+        train_task(project, ENTAILMENT, [bundled(ENTAILMENT)], **options)
     else:
-        train_entailment(project, [bundled(ENTAILMENT)], **options)
+        train_task(project, NLI, [bundled(NLI, 4)], **options)
     return project.models / model
 
 
@@ -74,3 +80,19 @@ def install_filters(project):
 
 def install_entailment(project):
     shutil.copytree(_trained("entailment"), project.models / "entailment")
+
+
+def install_ready():
+    """Put a tiny model in the ready one's place, in the cache that KONKYO_CACHE names."""
+    _install_in_cache("nli", cache_folder(READY_NAME, ready_key()))
+
+
+def install_starter_filters():
+    """Put tiny filters in the starter's place, in the cache that KONKYO_CACHE names."""
+    _install_in_cache("filters", cache_folder(STARTER_NAME, starter_key()))
+
+
+def _install_in_cache(model, folder):
+    if not folder.exists():
+        shutil.copytree(_trained(model), folder)
+        replace(read_card(folder), starter=True).write(folder)

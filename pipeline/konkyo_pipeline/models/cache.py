@@ -14,9 +14,13 @@ from konkyo_pipeline.models.card import FORMAT
 logger = logging.getLogger(__name__)
 
 
+def cache_folder(name: str, key: object) -> Path:
+    return user_cache() / "models" / f"{name}-{digest([FORMAT, key])}"
+
+
 def cached(name: str, key: object, notice: str, fill: Callable[[Path], object]) -> Path:
     """The cached folder for `key`. If there is none, one process fills it while others wait."""
-    folder = user_cache() / "models" / f"{name}-{digest([FORMAT, key])}"
+    folder = cache_folder(name, key)
     if not folder.exists():
         logger.info("%s This is done once, and kept in %s.", notice, folder.parent)
         folder.parent.mkdir(parents=True, exist_ok=True)

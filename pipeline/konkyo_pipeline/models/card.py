@@ -6,16 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY, TaskKind, stored_kind
 
-FORMAT = 2
-"""In format 1, the filters have no word model, and the token model sees no context."""
+FORMAT = 3
+"""Up to format 2, a card has no `tasks`, and a cross-encoder gives one logit for the label.
+
+In format 1, the filters have no word model, and the token model sees no context.
+"""
+FILTERS_NAME = "filters"
 CARD_FILE = "model.json"
 
 
 @dataclass(frozen=True)
 class Card:
     kind: str
-    """`encoder`, `filters` or `entailment`."""
+    """`encoder`, `filters`, or the name of the task kind that it learned."""
     encoder: str
     """The name or folder that it started from."""
     fingerprint: str
@@ -27,7 +32,18 @@ class Card:
     data: list[dict[str, Any]] = field(default_factory=list)
     calibration: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
+    tasks: dict[str, Any] = field(default_factory=dict)
+    """The definition of each task kind that it learned, by name."""
+    dictionary: str | None = None
+    """The version of Sudachi's dictionary that its lexical models learned with."""
     format: int = FORMAT
+
+    @property
+    def kinds(self) -> list[TaskKind]:
+        """The task kinds that it learned. An encoder has none."""
+        if self.tasks:
+            return [stored_kind(name, definition) for name, definition in self.tasks.items()]
+        return {FILTERS_NAME: [FEATURE, POLARITY], ENTAILMENT.name: [ENTAILMENT]}.get(self.kind, [])
 
     def write(self, folder: Path) -> None:
         text = json.dumps({"format": self.format} | asdict(self), ensure_ascii=False, indent=2)

@@ -11,6 +11,7 @@ from konkyo_corpus.project import Project
 logger = logging.getLogger(__name__)
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+READY_ENCODER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 
 # Weights in any other form are pickles, which can run code when they are opened.
 _WEIGHTS = "model*.safetensors"

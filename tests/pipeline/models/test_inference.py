@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY
 from konkyo_pipeline.models.inference.convolution import convolution_logits
-from konkyo_pipeline.models.load import load_encoder, load_entailment, load_filters
+from konkyo_pipeline.models.load import load_encoder, load_entailment, load_filters, load_model
 from konkyo_pipeline.models.network.model import load_network
 from konkyo_pipeline.models.pieces import Input
 from konkyo_pipeline.models.training.fit_filters import Convolution
 from konkyo_pipeline.models.training.loop import padded
-from tests.tiny_models import WINDOW, bundled, install_filters, tiny_encoder
+from tests.tiny_models import WINDOW, bundled, install_filters, install_ready, tiny_encoder
 
 TEXTS = [record.text for record in bundled(FEATURE, 15).records]
 PAIRS = bundled(ENTAILMENT, 15).records
@@ -131,7 +131,7 @@ def test_text_beyond_the_window_is_read_to_its_end_and_reported(trained, caplog)
     one, other = filters.encoder_logits([filters.splitter.ids(start + end) for end in "良悪"])
     assert not np.array_equal(one, other)
     (reading,) = entailment.read([(start, start + "良")])
-    assert len(reading.unsupported) == len(start) + 1
+    assert len(reading.marks) == len(start) + 1
     assert "longer than the model's window of 64 pieces" in caplog.text
 
 
@@ -161,9 +161,15 @@ print(sorted({{"torch", "transformers", "sklearn"}} & set(sys.modules)))
     assert subprocess.check_output([sys.executable, "-c", script], env=hidden).strip() == b"[]"
 
 
-def test_with_no_entailment_model_the_error_says_how_to_get_one(project):
-    with pytest.raises(KonkyoError, match="konkyo train entailment"):
-        load_entailment(project)
+def test_a_project_with_no_model_gets_the_ready_one_for_both_kinds_and_is_told(project, caplog):
+    install_ready()
+    with caplog.at_level("INFO"):
+        two, three = load_entailment(project), load_model(project, NLI)
+    assert "the ready model is used" in caplog.text and "ready model" in two.description
+    folded, whole = two.probabilities(PAIRS), three.probabilities(PAIRS)
+    assert np.allclose(folded, np.c_[whole[:, 0], whole[:, 1:].sum(axis=1)])
+    assert {said.label for said in two.predict(PAIRS)} == set(ENTAILMENT.labels)
+    assert not list(project.root.iterdir())
 
 
 @pytest.mark.parametrize("name", ["model.json", "network.onnx", "quick.safetensors"])

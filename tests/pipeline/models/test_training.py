@@ -12,9 +12,9 @@ from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
 from konkyo_corpus.text import normalise
 from konkyo_pipeline.models.load import load_entailment, load_filters
 from konkyo_pipeline.models.training import loop, run, starter
+from konkyo_pipeline.models.training.cross_encoder import token_targets
 from konkyo_pipeline.models.training.data import divide
-from konkyo_pipeline.models.training.fit_entailment import _token_targets
-from konkyo_pipeline.models.training.settings import read_recipe
+from konkyo_pipeline.models.training.settings import FILTERS, read_recipe
 from konkyo_pipeline.models.training.warm_start import warm_rows
 from tests.tiny_models import QUICKLY, WINDOW, bundled, install_filters, tiny_encoder
 
@@ -86,7 +86,8 @@ def test_pairs_with_no_tokens_and_one_beyond_the_window_still_train(project, cap
     assert "longer than the encoder's window" in caplog.text
     tokens = ("部屋から", "花火が", "見えました")
     record = Record("a", "朝食が不味い。", "部屋から花火が見えました。", tokens=tokens)
-    assert 1 in load_entailment(project).predict([record])[0].rationale
+    (said,) = load_entailment(project).predict([record])
+    assert said.label == "non_entailment" and said.rationale
 
 
 def test_bundled_examples_are_used_only_for_labels_that_mean_the_same():
@@ -100,16 +101,16 @@ def test_bundled_examples_are_used_only_for_labels_that_mean_the_same():
 
 def test_votes_summed_on_a_repeated_token_are_shared_out():
     record = Record("a", tokens=("ふわ", "と", "ふわ"), token_votes=(6, 0, 0))
-    assert np.array_equal(_token_targets(record), [1, 0, 1])
+    assert np.array_equal(token_targets(ENTAILMENT, record), [1, 0, 1])
 
 
 def test_the_starter_is_trained_once_for_all_projects(project, tmp_path, monkeypatch):
     monkeypatch.setenv("KONKYO_CACHE", str(tmp_path / "cache"))
-    recipe = replace(starter.RECIPES["filters"], encoder=str(tiny_encoder()), **QUICKLY)
-    monkeypatch.setitem(starter.RECIPES, "filters", recipe)
-    monkeypatch.setattr(run, "starter_rows", lambda kind: bundled(kind, 20).records)
+    recipe = replace(starter.STARTER_FILTERS, encoder=str(tiny_encoder()), **QUICKLY)
+    monkeypatch.setattr(starter, "STARTER_FILTERS", recipe)
+    monkeypatch.setattr(starter, "starter_rows", lambda kind: bundled(kind, 20).records)
     first = load_filters(project)
-    monkeypatch.delattr(run, "train_starter")
+    monkeypatch.delattr(run, "train")
     assert load_filters(Project(tmp_path / "other")).fingerprint == first.fingerprint
     assert first.name == "starter" and "model-labelled" in first.description
     assert not list(project.root.iterdir())
@@ -124,8 +125,8 @@ def test_the_starter_sentences_are_many_distinct_and_normalised():
 
 def test_options_outrank_the_file_and_another_encoder_keeps_its_layers(project):
     (project.root / "konkyo.toml").write_text("[train]\nseed = 5\nepochs = 2\n")
-    recipe = read_recipe(project, "filters", seed=6, encoder=None)
+    recipe = read_recipe(project, FILTERS, seed=6, encoder=None)
     assert (recipe.seed, recipe.epochs, recipe.layers) == (6, 2, 8)
-    assert read_recipe(project, "filters", encoder="some/model").layers is None
+    assert read_recipe(project, FILTERS, encoder="some/model").layers is None
     with pytest.raises(KonkyoError, match="epochs = 0"):
-        read_recipe(project, "filters", epochs=0)
+        read_recipe(project, FILTERS, epochs=0)

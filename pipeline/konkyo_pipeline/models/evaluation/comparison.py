@@ -7,10 +7,10 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_pipeline.models.evaluation.run import Evaluation, evaluate_model
-from konkyo_pipeline.models.inference.entailment import Entailment
+from konkyo_pipeline.models.inference.opening import open_model
 from konkyo_pipeline.models.training.data import Source, divide, read_labelled, with_splits
 from konkyo_pipeline.models.training.run import run_key, train
-from konkyo_pipeline.models.training.settings import read_recipe
+from konkyo_pipeline.models.training.settings import PAIRS, read_recipe
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def compare(
     """
     if len(sources) < 2:
         raise KonkyoError("Give two or more files or campaigns, such as the two rounds.")
-    recipe = read_recipe(project, "entailment", **options)
+    recipe = read_recipe(project, PAIRS, **options)
     everything = [with_splits(read_labelled(project, source, ENTAILMENT)) for source in sources]
     for source in everything:
         if not any(record.split == "test" for record in source.records):
@@ -38,5 +38,5 @@ def compare(
         folder = project.work / "compare" / run_key(data, recipe)
         if not folder.exists():
             train(project, folder, data, recipe)
-        results.append((names, evaluate_model(project, Entailment(folder), everything)))
+        results.append((names, evaluate_model(project, open_model(folder, ENTAILMENT), everything)))
     return results

@@ -13,11 +13,9 @@ from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import TaskKind, task_kind
-from konkyo_pipeline.models.inference.entailment import Entailment
-from konkyo_pipeline.models.inference.filters import Filters
-from konkyo_pipeline.models.inference.prediction import judge
-from konkyo_pipeline.models.load import load_entailment, load_filters
+from konkyo_corpus.tasks import task_kind
+from konkyo_pipeline.models.inference.prediction import predict_all, with_tokens
+from konkyo_pipeline.models.load import Classifier, load_model
 from konkyo_pipeline.models.metrics import Prediction, measure, true_rationale
 from konkyo_pipeline.models.training.data import Labelled, Source, content_keys, read_labelled
 
@@ -40,7 +38,8 @@ def predict(project: Project, task: str, path: str | os.PathLike[str]) -> list[d
     """A label and a score for each row of a file, in order, and for a pair its rationale."""
     kind = task_kind(task, project)
     records = read_records(path, kind, project_tokeniser(project)).records
-    rows = zip(*judge(project, _model(project, kind), kind, records), strict=True)
+    records = with_tokens(project, kind, records)
+    rows = zip(records, predict_all(load_model(project, kind), records), strict=True)
     return [_row(record, prediction) for record, prediction in rows]
 
 
@@ -51,17 +50,16 @@ def evaluate(project: Project, task: str, sources: Sequence[Source]) -> Evaluati
     """
     kind = task_kind(task, project)
     labelled = [read_labelled(project, source, kind) for source in sources]
-    return evaluate_model(project, _model(project, kind), labelled)
+    return evaluate_model(project, load_model(project, kind), labelled)
 
 
-def evaluate_model(
-    project: Project, model: Filters | Entailment, sources: Sequence[Labelled]
-) -> Evaluation:
+def evaluate_model(project: Project, model: Classifier, sources: Sequence[Labelled]) -> Evaluation:
     kind = sources[0].kind
     records, predictions, scores = [], [], []
     errors: list[dict[str, Any]] = []
     for source in sources:
-        own, found = judge(project, model, kind, _test_rows(model, source))
+        own = with_tokens(project, kind, _test_rows(model, source))
+        found = predict_all(model, own)
         scores.append({"name": source.name} | measure(kind, own, found))
         wrong = (both for both in zip(own, found, strict=True) if both[0].label != both[1].label)
         errors += (_error(source, *both) for both in wrong)
@@ -72,16 +70,7 @@ def evaluate_model(
     return Evaluation(kind.name, model.description, overall, scores, errors)
 
 
-def _model(project: Project, kind: TaskKind) -> Filters | Entailment:
-    if kind.paired:
-        return load_entailment(project)
-    model = load_filters(project)
-    if model.card.starter:
-        logger.info("This project has no filters of its own, so this is %s.", model.description)
-    return model
-
-
-def _test_rows(model: Filters | Entailment, source: Labelled) -> list[Record]:
+def _test_rows(model: Classifier, source: Labelled) -> list[Record]:
     rows = [r for r in source.records if r.split == "test" or not source.has_splits]
     if not rows:
         raise KonkyoError(

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from konkyo_pipeline.models.arrays import Floats
-from konkyo_pipeline.models.inference.runtime import equal_lengths
+from konkyo_pipeline.models.batching import like_lengths
 
 REACH = 3
+_PIECES = 4_096
 
 
 def convolution_logits(weights: Mapping[str, Floats], sentences: Sequence[list[int]]) -> Floats:
     """What `Convolution` computes in training, without torch."""
     logits = np.zeros((len(sentences), len(weights["head.bias"])), np.float32)
-    for batch in equal_lengths(map(len, sentences), 4_096):
+    for batch in like_lengths(dict(enumerate(map(len, sentences))), _PIECES):
         vectors = weights["table"][[sentences[index] for index in batch]]
         padded = np.pad(vectors, ((0, 0), (REACH // 2, REACH // 2), (0, 0)))
         windows = sliding_window_view(padded, REACH, axis=1).reshape(*vectors.shape[:2], -1)

@@ -100,8 +100,6 @@ class Filters(StoredModel):
 class FilterHead(Classifier):
     """The filters, as the model of one of their two kinds."""
 
-    threshold = THRESHOLD
-
     @cached_property
     def _filters(self) -> Filters:
         return Filters(self.folder, self._threads)

@@ -7,29 +7,26 @@ from konkyo_corpus.project import Project
 from konkyo_corpus.record_fields import tokenised
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
-from konkyo_pipeline.models.inference.entailment import Entailment
-from konkyo_pipeline.models.inference.filters import Filters
+from konkyo_pipeline.models.inference.classifier import Classifier
 from konkyo_pipeline.models.metrics import Prediction
 from konkyo_pipeline.progress import progress
 
-_BATCH = 2_000
+_BATCH = 1_000
 
 
-def judge(
-    project: Project, model: Filters | Entailment, kind: TaskKind, records: Sequence[Record]
-) -> tuple[list[Record], list[Prediction]]:
-    """The records, with tokens given to the pairs that had none, and a prediction for each."""
-    if kind.paired:
-        tokenise = project_tokeniser(project)
-        records = [tokenised(record, tokenise) for record in records]
+def with_tokens(project: Project, kind: TaskKind, records: Sequence[Record]) -> list[Record]:
+    """The records, cut by the project's tokeniser where the kind needs tokens and they had none."""
+    if not kind.rationale_labels:
+        return list(records)
+    tokenise = project_tokeniser(project)
+    return [tokenised(record, tokenise, kind) for record in records]
+
+
+def predict_all(model: Classifier, records: Sequence[Record]) -> list[Prediction]:
     predictions: list[Prediction] = []
-    with progress(f"Judging {kind.name}", len(records)) as advance:
+    with progress(f"Predicting {model.kind.name}", len(records)) as advance:
         for start in range(0, len(records), _BATCH):
             batch = records[start : start + _BATCH]
-            predictions += (
-                model.predict(batch)
-                if isinstance(model, Entailment)
-                else model.predict(kind, batch)
-            )
+            predictions += model.predict(batch)
             advance(len(batch))
-    return list(records), predictions
+    return predictions

@@ -1,8 +1,7 @@
 """Runs a stored network: as ONNX int8 on a CPU, through torch on a GPU."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,11 +9,14 @@ from typing import Any, TypeVar
 import numpy as np
 from safetensors.numpy import load_file
 
+from konkyo_corpus.digests import digest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.models.arrays import Floats, Ints
-from konkyo_pipeline.models.card import damaged, read_card
+from konkyo_pipeline.models.batching import like_lengths
+from konkyo_pipeline.models.card import FILTERS_NAME, damaged, read_card
 from konkyo_pipeline.models.device import has_gpu
-from konkyo_pipeline.models.pieces import NETWORK_FILE, Input, PieceEncoder, parts
+from konkyo_pipeline.models.lexical.sentence import dictionary_version
+from konkyo_pipeline.models.pieces import NETWORK_FILE, Input, PieceEncoder
 
 logger = logging.getLogger(__name__)
 
@@ -37,19 +39,24 @@ class StoredModel:
 
     @property
     def name(self) -> str:
-        return "starter" if self.card.starter else "trained"
+        if not self.card.starter:
+            return "trained"
+        return "starter" if self.card.kind == FILTERS_NAME else "ready"
 
     @property
     def description(self) -> str:
         if self.card.starter:
-            return "the starter model, trained on model-labelled examples"
+            return f"the {self.name} model, trained on model-labelled examples"
         sources = dict.fromkeys(Path(source["name"]).name for source in self.card.data)
         return f"the project's model, trained on {', '.join(sources)}"
 
     @property
     def fingerprint(self) -> str:
         """Changes whenever the output could. A GPU rounds differently from int8."""
-        return self.card.fingerprint + ("-gpu" if has_gpu() else "")
+        own = self.card.fingerprint
+        if self.card.kinds:
+            own = digest([own, dictionary_version()])
+        return own + ("-gpu" if has_gpu() else "")
 
     @cached_property
     def splitter(self) -> PieceEncoder:
@@ -58,12 +65,19 @@ class StoredModel:
     @cached_property
     def weights(self) -> dict[str, Floats]:
         """The weights of the quick models that work beside the network."""
+        if self.card.dictionary not in (None, dictionary_version()):
+            logger.warning(
+                "The model in %s learned with version %s of Sudachi's dictionary, and %s is "
+                "installed, so its scores may differ a little. Train it again, or install "
+                "sudachidict-core==%s.",
+                *(self.folder, self.card.dictionary, dictionary_version(), self.card.dictionary),
+            )
         return self._load(lambda: load_file(self.folder / WEIGHTS_FILE))
 
     def run(self, inputs: Sequence[Input]) -> Iterator[tuple[Ints, Ints, Floats]]:
         """Yield batches of equal length, so with no padding: indices, ids and outputs."""
         pieces = _GPU_PIECES if has_gpu() else _CPU_PIECES
-        for batch in equal_lengths((len(item.ids) for item in inputs), pieces):
+        for batch in like_lengths({at: len(item.ids) for at, item in enumerate(inputs)}, pieces):
             ids = np.array([inputs[index].ids for index in batch], np.int64)
             segments = np.array([inputs[index].segments for index in batch], np.int64)
             yield np.array(batch), ids, self._pass(ids, segments)
@@ -101,15 +115,6 @@ class StoredModel:
         if read_card(self.folder).fingerprint != self.card.fingerprint:
             raise KonkyoError(f"{self.folder} was trained anew while in use. Run this again.")
         return part
-
-
-def equal_lengths(lengths: Iterable[int], pieces: int) -> Iterator[list[int]]:
-    """Yield batches of the indices of equal lengths, with up to `pieces` in all."""
-    by_length = defaultdict(list)
-    for index, length in enumerate(lengths):
-        by_length[length].append(index)
-    for length, indices in by_length.items():
-        yield from parts(indices, max(1, pieces // length))
 
 
 def _cpu_pass(folder: Path, threads: int | None) -> Pass:

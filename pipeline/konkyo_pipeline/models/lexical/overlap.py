@@ -8,7 +8,6 @@ from konkyo_corpus.japanese.words import Word, words
 from konkyo_pipeline.models.lexical.sentence import Features
 from konkyo_pipeline.models.pieces import Span
 
-_NEGATIONS = {"ない", "無い", "ず"}
 # Crossing words is quadratic. Only a pair far longer than a sentence has more than this.
 _MOST_CROSSED = 24
 _USUAL_FEATURES = 150
@@ -38,7 +37,7 @@ class _Side:
         self.content = [(word, how) for word, how in self.words if word.is_content]
         self.unmatched = [word for word, how in self.content if how != "same"][:_MOST_CROSSED]
         self.shared = [word for word, how in self.content if how == "same"][:_MOST_CROSSED]
-        self.negated = any(word.form in _NEGATIONS for word, _ in self.words)
+        self.negated = any(word.is_negation for word, _ in self.words)
 
 
 def _gist(some: Iterable[Word]) -> str:

@@ -1,5 +1,7 @@
 """The features of one sentence, for the lexical models."""
 
+from functools import cache
+from importlib.metadata import version
 from itertools import pairwise
 
 from konkyo_corpus.japanese.marks import without_stop
@@ -8,6 +10,12 @@ from konkyo_corpus.japanese.words import words
 _LONGEST_ENDING = 4
 
 Features = dict[str, float]
+
+
+@cache
+def dictionary_version() -> str:
+    """Words, normalised forms and synonym ids change with it, and so do the models' scores."""
+    return version("sudachidict-core")
 
 
 def sentence_features(text: str) -> Features:

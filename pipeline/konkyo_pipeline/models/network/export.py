@@ -53,8 +53,10 @@ def _quantise(model: onnx.ModelProto) -> None:
         # Stack traces would put this machine's paths into the model and its fingerprint.
         del node.metadata_props[:]
         is_linear = node.op_type == "MatMul" and node.input[1] in arrays
+        is_table = node.op_type == "Gather" and node.input[0] in arrays
+        lowered = _integer_product if is_linear else _halved_lookup if is_table else None
         # Keyed by output, so that query, key and value share one quantised input.
-        for made in _integer_product(node, arrays) if is_linear else [node]:
+        for made in lowered(node, arrays) if lowered else [node]:
             nodes.setdefault(made.output[0], made)
     used = {name for node in nodes.values() for name in node.input}
     for replaced in (graph.node, graph.initializer, graph.value_info, graph.metadata_props):
@@ -62,6 +64,18 @@ def _quantise(model: onnx.ModelProto) -> None:
     graph.node.extend(nodes.values())
     graph.initializer.extend(numpy_helper.from_array(a, n) for n, a in arrays.items() if n in used)
     model.opset_import.append(make_opsetid("com.microsoft", 1))
+
+
+def _halved_lookup(node: onnx.NodeProto, arrays: dict[str, np.ndarray]) -> Iterator[onnx.NodeProto]:
+    """A table that was published in float16 is kept so, which loses nothing."""
+    (table, ids), y = node.input, node.output[0]
+    half = arrays[table].astype(np.float16)
+    if arrays[table].dtype != np.float32 or not np.array_equal(half, arrays[table]):
+        yield node
+        return
+    arrays[f"{table}.half"] = half
+    yield make_node("Gather", [f"{table}.half", ids], [f"{y}.half"])
+    yield make_node("Cast", [f"{y}.half"], [y], to=onnx.TensorProto.FLOAT)
 
 
 def _integer_product(

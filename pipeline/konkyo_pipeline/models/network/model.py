@@ -9,9 +9,27 @@ from torch import Tensor, nn
 
 from konkyo_pipeline.models.network.checkpoint import writing_tensors
 from konkyo_pipeline.models.network.pretrained import open_encoder
+from konkyo_pipeline.models.network.relative_attention import shorten_relative_positions
 from konkyo_pipeline.models.pieces import ADDITIONS_FILE, ENCODER_FOLDER
 
 _LONGEST_WINDOW = 512
+
+
+class PooledHead(nn.Module):
+    """The head of DeBERTa's NLI models, which reads the first piece, and a mark for each piece.
+
+    Every piece gets the same logits for the labels, so their mean is taken as with a plain head.
+    """
+
+    def __init__(self, width: int, labels: int) -> None:
+        super().__init__()
+        self.pooler = nn.Linear(width, width).requires_grad_(False)
+        self.classifier = nn.Linear(width, labels)
+        self.marker = nn.Linear(width, 1)
+
+    def forward(self, states: Tensor) -> Tensor:
+        labels = self.classifier(nn.functional.gelu(self.pooler(states[:, :1])))
+        return torch.cat([labels.expand(-1, states.shape[1], -1), self.marker(states)], dim=2)
 
 
 class Network(nn.Module):
@@ -19,6 +37,7 @@ class Network(nn.Module):
 
     def __init__(self, encoder: Any, outputs: int = 0) -> None:
         super().__init__()
+        shorten_relative_positions(encoder)
         self.encoder = encoder
         table = encoder.get_input_embeddings()
         # Not every architecture has segment vectors, so these are added to the pieces' own.
@@ -26,7 +45,8 @@ class Network(nn.Module):
         native = getattr(getattr(encoder, "embeddings", None), "token_type_embeddings", None)
         if native is not None and native.num_embeddings > 1:
             self.segments.weight.data[1] = (native.weight[1] - native.weight[0]).detach()
-        self.head = nn.Linear(encoder.config.hidden_size, outputs) if outputs else nn.Identity()
+        width = encoder.config.hidden_size
+        self.head: nn.Module = nn.Linear(width, outputs) if outputs else nn.Identity()
 
     @property
     def window(self) -> int:
@@ -51,5 +71,7 @@ class Network(nn.Module):
 def load_network(folder: Path) -> Network:
     own = load_file(folder / ADDITIONS_FILE)
     network = Network(open_encoder(folder / ENCODER_FOLDER), len(own.get("head.bias", ())))
+    if (labels := own.get("head.classifier.weight")) is not None:
+        network.head = PooledHead(labels.shape[1], len(labels))
     network.load_state_dict(own, strict=False)
     return network.eval()

@@ -42,7 +42,7 @@ def open_pretrained(located: str, layers: int | None = None, trim: bool = True) 
             if getattr(config, "layer_types", None):
                 config.layer_types = config.layer_types[:layers]
         tokenizer = _open_tokenizer(folder)
-        encoder, report = open_encoder(folder, config=config, output_loading_info=True)
+        encoder, report = open_encoder(folder, "auto", config=config, output_loading_info=True)
     except Exception as error:  # transformers raises many kinds for a folder that it cannot use.
         raise KonkyoError(
             f"transformers cannot open {located} ({str(error).strip():.300}). "
@@ -62,20 +62,20 @@ def open_pretrained(located: str, layers: int | None = None, trim: bool = True) 
     state["truncation"] = state["padding"] = None
     if trim:
         _trim(encoder, state)
-    return encoder, transformers.PreTrainedTokenizerFast(
+    return encoder.float(), transformers.PreTrainedTokenizerFast(
         tokenizer_object=Tokenizer.from_str(json.dumps(state)),
         model_max_length=tokenizer.model_max_length,
         **tokenizer.special_tokens_map,
     )
 
 
-def open_encoder(folder: Path, **options: Any) -> Any:
+def open_encoder(folder: Path, dtype: object = torch.float32, **options: Any) -> Any:
     silence_transformers()
     return transformers.AutoModel.from_pretrained(
         folder,
         use_safetensors=True,
         trust_remote_code=False,
-        dtype=torch.float32,
+        dtype=dtype,
         attn_implementation="eager",
         **options,
     )

@@ -15,10 +15,12 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records, record_to_dict
+from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record, content_id
 from konkyo_corpus.release.parts import is_simulated
-from konkyo_corpus.tasks import TaskKind
+from konkyo_corpus.tasks import FEATURE, POLARITY, TaskKind
 from konkyo_corpus.votes import label_votes, majority
+from konkyo_pipeline.models.card import FILTERS_NAME
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +62,12 @@ class Data:
     """What the model's card says of each source."""
 
     @property
+    def name(self) -> str:
+        """What a model of these rows is called."""
+        kind = next(iter(self.tasks))
+        return FILTERS_NAME if kind in (FEATURE, POLARITY) else kind.name
+
+    @property
     def seen(self) -> NDArray[np.uint64]:
         """The keys of all that shaped the model, so that it is never scored on them."""
         used = (r for rows in self.tasks.values() for r in (*rows.learn, *rows.held_out))
@@ -70,11 +78,13 @@ def content_keys(records: Iterable[Record]) -> NDArray[np.uint64]:
     return np.array([int(content_id(*record.sentences), 16) for record in records], np.uint64)
 
 
-def read_labelled(project: Project, source: Source, kind: TaskKind) -> Labelled:
+def read_labelled(
+    project: Project, source: Source, kind: TaskKind, options: ReadOptions = AS_WRITTEN
+) -> Labelled:
     """Read a file, or check a campaign's rows. Rows with no label are left out, with a notice."""
     if not isinstance(source, Labelled):
-        records = read_records(source, kind, project_tokeniser(project)).distinct().records
-        source = Labelled(os.fspath(source), kind, records)
+        file = read_records(source, kind, project_tokeniser(project), options=options)
+        source = Labelled(os.fspath(source), kind, file.distinct().records)
     if source.kind != kind:
         raise KonkyoError(f"{source.name} holds {source.kind.name} labels. Give {kind.name} ones.")
     if any(map(is_simulated, source.records)):

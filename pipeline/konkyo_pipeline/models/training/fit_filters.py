@@ -20,11 +20,18 @@ from konkyo_pipeline.models.lexical.linear import (
     fit_linear,
     ngram_rows,
 )
+from konkyo_pipeline.models.network.conversion import store_network
+from konkyo_pipeline.models.network.model import Network
+from konkyo_pipeline.models.network.pretrained import open_pretrained
+from konkyo_pipeline.models.training.calibration import classes_of
 from konkyo_pipeline.models.training.data import Data, soft_label
-from konkyo_pipeline.models.training.fine_tuning import Tuning, calibrate
+from konkyo_pipeline.models.training.fine_tuning import Tuning
 from konkyo_pipeline.models.training.loop import learn_batches, padded, plan
 from konkyo_pipeline.models.training.settings import Recipe
+from konkyo_pipeline.models.training.storing import calibrate, store
+from konkyo_pipeline.models.training.warm_start import warm_rows
 
+_USUAL_RATE = 1.7e-4
 _WARM_WEIGHT = 0.3
 # The usual weights of the n-grams, the convolution, the words and the encoder.
 _QUICK_BLENDS = {FEATURE: (0.1, 0.42, 0.65), POLARITY: (0.12, 0.46, 0.52)}
@@ -32,15 +39,12 @@ _FULL_BLENDS = {FEATURE: (0.05, 0.14, 0.52, 0.52), POLARITY: (0.05, 0.16, 0.3, 0
 _TABLE_WIDTH = 96
 
 
-def fit_filters(
-    folder: Path,
-    data: Data,
-    warm: Mapping[TaskKind, Sequence[Record]],
-    recipe: Recipe,
-    checkpoint: Path,
-) -> None:
-    """Fill `folder` with filters that learn `warm` once, and then `data`."""
-    tuning = Tuning("filters", recipe, OUTPUTS)
+def fit_filters(folder: Path, data: Data, recipe: Recipe, checkpoint: Path) -> None:
+    """Fill `folder` with filters that learn the bundled sentences once, and then `data`."""
+    warm = warm_rows(data) if recipe.warm_start else {}
+    torch.manual_seed(recipe.seed)
+    encoder, tokenizer = open_pretrained(recipe.encoder, recipe.layers)
+    tuning = Tuning(Network(encoder, OUTPUTS), tokenizer, recipe, _USUAL_RATE)
     first, own = _examples(warm), _examples({k: rows.learn for k, rows in data.tasks.items()})
     texts, targets = [*first, *own], np.array([*first.values(), *own.values()])
     pieces = [tuning.splitter.brief(text)[0] for text in texts]
@@ -48,13 +52,15 @@ def fit_filters(
     def loss(rows: list[int], _: Tensor, logits: Tensor) -> Tensor:
         return _loss(logits, targets[rows])
 
-    tuning.fit([tuning.splitter.sentence(ids) for ids in pieces], len(first), loss, checkpoint)
+    inputs = [tuning.splitter.sentence(ids) for ids in pieces]
+    tuning.fit(data.name, inputs, len(first), loss, checkpoint)
     weights = _fit_convolution(tuning, pieces, targets, len(first))
     weighted = np.vstack([_WARM_WEIGHT * targets[: len(first)], targets[len(first) :]])
     for name, rows in (("ngrams", ngram_rows(texts)), ("words", word_rows(texts))):
         heads = [fit_linear(rows, weighted[:, head], SENTENCE_STRENGTH) for head in HEADS.values()]
         weights[name] = np.hstack(heads)
-    card = tuning.store(folder, data, weights)
+    store_network(tuning.network, tokenizer, folder)
+    card = store(folder, data, tuning.recipe, tuning.network.window, weights)
     model = Filters(folder)
     calibrate(
         folder, card, {k.name: _calibration(model, k, r.held_out) for k, r in data.tasks.items()}
@@ -123,7 +129,7 @@ def _calibration(model: Filters, kind: TaskKind, records: Sequence[Record]) -> d
     pieces = [model.splitter.brief(text)[0] for text in texts]
     logits = [*model.quick_logits(texts, pieces), model.encoder_logits(pieces)]
     logits = [each[:, HEADS[kind]] for each in logits]
-    classes = np.array([kind.labels.index(record.label) for record in records], np.intp)
+    classes = classes_of(kind, records)
     return {
         "quick": fit_blend(logits[:-1], classes, _QUICK_BLENDS[kind]),
         "full": fit_blend(logits, classes, _FULL_BLENDS[kind]),

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_pipeline.models.batching import like_lengths
 from konkyo_pipeline.models.network.checkpoint import (
     parameters_of,
     restore_checkpoint,
@@ -37,7 +38,11 @@ def plan(passes: Sequence[range], lengths: Sequence[int], most: int, seed: int) 
         # Few rows get smaller batches, so that they still make enough steps.
         size = min(most, max(_SMALLEST_BATCH, len(rows) // _FEWEST_BATCHES))
         pools = parts(chance.sample(rows, len(rows)), size * _BATCHES_SORTED_TOGETHER)
-        made = [b for pool in pools for b in parts(sorted(pool, key=lengths.__getitem__), size)]
+        made = [
+            batch
+            for pool in pools
+            for batch in like_lengths({row: lengths[row] for row in pool}, rows=size, padding=1)
+        ]
         batches += chance.sample(made, len(made))
     return batches
 

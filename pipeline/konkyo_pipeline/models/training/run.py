@@ -2,44 +2,72 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
+from typing import Unpack
 
 from filelock import FileLock
 
 from konkyo_corpus.atomic import atomic_folder
 from konkyo_corpus.digests import digest
-from konkyo_corpus.project import Project, user_cache
-from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
-from konkyo_pipeline.models.card import FORMAT, Card
+from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.project import Project
+from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY, TaskKind
+from konkyo_pipeline.models.card import FILTERS_NAME, FORMAT, Card, read_card
+from konkyo_pipeline.models.folders import model_folder
 from konkyo_pipeline.models.hub import fetch, identity
-from konkyo_pipeline.models.inference.entailment import Entailment
-from konkyo_pipeline.models.inference.filters import Filters
-from konkyo_pipeline.models.inference.prediction import judge
+from konkyo_pipeline.models.inference.opening import open_model
+from konkyo_pipeline.models.inference.prediction import predict_all, with_tokens
 from konkyo_pipeline.models.metrics import measure
-from konkyo_pipeline.models.training.data import Data, Labelled, Source, divide, read_labelled
-from konkyo_pipeline.models.training.settings import Recipe, read_recipe
-from konkyo_pipeline.models.training.starter import RECIPES, starter_rows
+from konkyo_pipeline.models.training.data import Data, Source, divide, read_labelled
+from konkyo_pipeline.models.training.ready import ready_key
+from konkyo_pipeline.models.training.settings import (
+    FILTERS,
+    PAIRS,
+    SENTENCES,
+    Recipe,
+    TrainOptions,
+    read_recipe,
+)
 
 
-def train_filters(project: Project, feature: Source, polarity: Source, **options: object) -> Card:
-    """Train the project's feature and polarity classifiers. `options` are `[train]` settings."""
-    recipe = read_recipe(project, "filters", **options)
-    sources = [read_labelled(project, feature, FEATURE), read_labelled(project, polarity, POLARITY)]
-    return train(project, project.models / "filters", divide(sources, recipe.seed), recipe)
+def train_task(
+    project: Project,
+    kind: TaskKind,
+    sources: Sequence[Source],
+    *,
+    read_options: ReadOptions = AS_WRITTEN,
+    **options: Unpack[TrainOptions],
+) -> Card:
+    """Train the project's model for a task kind."""
+    return _train_kinds(project, [(kind, source) for source in sources], read_options, options)
 
 
-def train_entailment(project: Project, sources: Sequence[Source], **options: object) -> Card:
-    """Train the project's entailment model. `options` are `[train]` settings."""
-    recipe = read_recipe(project, "entailment", **options)
-    labelled = [read_labelled(project, source, ENTAILMENT) for source in sources]
-    return train(project, project.models / "entailment", divide(labelled, recipe.seed), recipe)
+def train_entailment(
+    project: Project, sources: Sequence[Source], **options: Unpack[TrainOptions]
+) -> Card:
+    return train_task(project, ENTAILMENT, sources, **options)
+
+
+def train_filters(
+    project: Project,
+    feature: Source | None = None,
+    polarity: Source | None = None,
+    *,
+    read_options: ReadOptions = AS_WRITTEN,
+    **options: Unpack[TrainOptions],
+) -> Card:
+    """Train the project's feature classifier, its polarity classifier, or both."""
+    given = [(kind, s) for kind, s in ((FEATURE, feature), (POLARITY, polarity)) if s is not None]
+    return _train_kinds(project, given, read_options, options)
 
 
 def run_key(data: Data, recipe: Recipe) -> str:
     """What two runs share if they would train the same model."""
-    sources = [source["digest"] for source in data.sources]
-    return digest([FORMAT, sources, asdict(recipe), identity(recipe.encoder)])
+    sources = [[source["task"], source["digest"]] for source in data.sources]
+    kinds = [kind.stored() for kind in data.tasks]
+    return digest([FORMAT, kinds, sources, asdict(recipe), identity(recipe.encoder), ready_key()])
 
 
 def train(project: Project, target: Path, data: Data, recipe: Recipe) -> Card:
@@ -48,38 +76,47 @@ def train(project: Project, target: Path, data: Data, recipe: Recipe) -> Card:
     run = project.work / "training" / run_key(data, recipe)
     run.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(run.with_suffix(".lock")):
-        card = _fit(project, run / "model", data, recipe, run / "checkpoint.safetensors")
         with atomic_folder(target) as draft:
-            shutil.copytree(run / "model", draft, copy_function=shutil.copyfile, dirs_exist_ok=True)
-        shutil.rmtree(run)
+            _fit(draft, target, data, recipe, run / "checkpoint.safetensors")
+            card = _with_scores(project, draft, data)
+        shutil.rmtree(run, ignore_errors=True)
     return card
 
 
-def train_starter(model: str, folder: Path) -> None:
-    """Fill `folder` with the starter `filters` or `entailment` model."""
-    kinds = (FEATURE, POLARITY) if model == "filters" else (ENTAILMENT,)
-    recipe, scratch = RECIPES[model], Project(user_cache())
-    data = divide([Labelled("starter", kind, starter_rows(kind)) for kind in kinds], recipe.seed)
-    replace(train(scratch, folder, data, recipe), starter=True).write(folder)
+def _train_kinds(
+    project: Project,
+    sources: Sequence[tuple[TaskKind, Source]],
+    read_options: ReadOptions,
+    options: TrainOptions,
+) -> Card:
+    if not sources:
+        raise KonkyoError("There is nothing to train on. Give a labelled file or a campaign.")
+    kind = sources[0][0]
+    usual = FILTERS if kind in (FEATURE, POLARITY) else PAIRS if kind.paired else SENTENCES
+    recipe, target = read_recipe(project, usual, **options), model_folder(project, kind)
+    labelled = [read_labelled(project, source, own, read_options) for own, source in sources]
+    return train(project, target, divide(labelled, recipe.seed), recipe)
 
 
-def _fit(project: Project, folder: Path, data: Data, recipe: Recipe, checkpoint: Path) -> Card:
-    from konkyo_pipeline.models.training.fit_entailment import fit_entailment
-    from konkyo_pipeline.models.training.fit_filters import fit_filters
-    from konkyo_pipeline.models.training.warm_start import warm_rows
+def _fit(folder: Path, earlier: Path, data: Data, recipe: Recipe, checkpoint: Path) -> None:
+    if data.name == FILTERS_NAME:
+        from konkyo_pipeline.models.training.fit_filters import fit_filters
 
-    warm = warm_rows(data) if recipe.warm_start else {}
-    paired = ENTAILMENT in data.tasks
-    (fit_entailment if paired else fit_filters)(folder, data, warm, recipe, checkpoint)
-    model = Entailment(folder) if paired else Filters(folder)
-    scores = {
-        kind.name: {
-            part: measure(kind, *judge(project, model, kind, records))
-            for part, records in (("held_out", rows.held_out), ("test", rows.test))
-            if records
-        }
-        for kind, rows in data.tasks.items()
-    }
-    card = replace(model.card, scores=scores)
+        fit_filters(folder, data, recipe, checkpoint)
+    elif next(iter(data.tasks)).paired:
+        from konkyo_pipeline.models.training.fit_pairs import fit_pairs
+
+        fit_pairs(folder, data, recipe, checkpoint)
+
+
+def _with_scores(project: Project, folder: Path, data: Data) -> Card:
+    """Add to the card the scores on the rows that the model did not learn."""
+    card = read_card(folder)
+    for kind, rows in data.tasks.items():
+        model, scores = open_model(folder, kind), card.scores.setdefault(kind.name, {})
+        for part, records in (("held_out", rows.held_out), ("test", rows.test)):
+            if records:
+                records = with_tokens(project, kind, records)
+                scores[part] = measure(kind, records, predict_all(model, records))
     card.write(folder)
     return card

@@ -1,12 +1,12 @@
 """The `[train]` section of konkyo.toml, and the recipes that it adjusts."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, TypedDict, Unpack
 
 from pydantic import Field
 
 from konkyo_corpus.project import Project, Settings
-from konkyo_pipeline.models.hub import DEFAULT_ENCODER, locate
+from konkyo_pipeline.models.hub import DEFAULT_ENCODER, READY_ENCODER, locate
 
 
 @dataclass(frozen=True)
@@ -17,18 +17,20 @@ class Recipe:
     trust: float
     """The probability above which the quick models' answer stands without the encoder."""
     rate: float | None = None
-    """The last layer's peak learning rate. None scales it to the encoder's width."""
+    """The last layer's peak learning rate. None suits it to the encoder."""
     encoder: str = DEFAULT_ENCODER
     batch_size: int = 32
     seed: int = 0
     warm_start: bool = True
-    """Whether the bundled model-labelled examples are learned first, if they fit."""
+    """Whether training starts from what the bundled model-labelled examples teach, if they fit."""
+    adapter_rank: int | None = None
+    """The rank of the adapters that are learned. With None, the layers themselves are."""
 
 
-_RECIPES = {
-    "filters": Recipe(layers=8, epochs=3, trust=0.68),
-    "entailment": Recipe(layers=8, epochs=4, trust=0.9),
-}
+FILTERS = Recipe(layers=8, epochs=3, trust=0.68)
+SENTENCES = Recipe(layers=None, epochs=1, trust=1, warm_start=False)
+PAIRS = Recipe(layers=None, epochs=2, trust=0.95, encoder=READY_ENCODER, adapter_rank=16)
+_PAIRS_FROM_PLAIN_ENCODER = Recipe(layers=8, epochs=4, trust=0.9)
 
 
 class TrainSettings(Settings):
@@ -44,10 +46,25 @@ class TrainSettings(Settings):
     warm_start: bool | None = None
 
 
-def read_recipe(project: Project, model: str, **options: object) -> Recipe:
-    """The recipe for `filters` or `entailment`, with the project's settings and `options`."""
+class TrainOptions(TypedDict, total=False):
+    """The `[train]` settings, as keyword arguments."""
+
+    encoder: str | None
+    seed: int | None
+    layers: int | None
+    epochs: int | None
+    rate: float | None
+    batch_size: int | None
+    trust: float | None
+    warm_start: bool | None
+
+
+def read_recipe(project: Project, usual: Recipe, **options: Unpack[TrainOptions]) -> Recipe:
+    """The `usual` recipe, with the project's settings and `options`."""
     chosen = project.settings(TrainSettings, **options).model_dump(exclude_none=True)
-    if chosen.get("encoder", DEFAULT_ENCODER) != DEFAULT_ENCODER:
+    if chosen.get("encoder", usual.encoder) != usual.encoder:
+        usual = _PAIRS_FROM_PLAIN_ENCODER if usual == PAIRS else usual
+    if chosen.get("encoder", usual.encoder) != usual.encoder:
         # How many layers can go is known only for the default encoder.
         chosen = {"layers": None} | chosen | {"encoder": locate(project, chosen["encoder"])}
-    return replace(_RECIPES[model], **chosen)
+    return replace(usual, **chosen)

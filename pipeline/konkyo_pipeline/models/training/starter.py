@@ -1,28 +1,38 @@
-"""The bundled examples, written and labelled by a language model, and the models made of them."""
+"""The bundled examples, written and labelled by a language model, and the starter filters."""
 
 import csv
+from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 
 from konkyo_corpus.digests import files_digest
+from konkyo_corpus.japanese.marks import FULL_STOP
+from konkyo_corpus.japanese.tokens import Tokeniser
+from konkyo_corpus.project import Project, user_cache
+from konkyo_corpus.record_fields import parse_rationale, without_brackets
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record, content_id
-from konkyo_corpus.tasks import TaskKind
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY, TaskKind
+from konkyo_pipeline.models.cache import cached
+from konkyo_pipeline.models.lexical.sentence import dictionary_version
 from konkyo_pipeline.models.training.settings import Recipe
 
 _SENTENCES = Path(__file__).with_name("starter_data") / "sentences.tsv"
-_PAIRS = _SENTENCES.with_name("pairs.jsonl")
+_TWO_LABEL_PAIRS = _SENTENCES.with_name("pairs.jsonl")
+_NLI_PAIRS = _SENTENCES.with_name("nli")
 
+STARTER_NAME = "starter-filters"
 # Real reviews are harder than these examples, so the quick models are trusted less.
-RECIPES = {
-    "filters": Recipe(layers=6, epochs=2, trust=0.9, warm_start=False),
-    "entailment": Recipe(layers=6, epochs=3, trust=0.99, warm_start=False),
-}
+STARTER_FILTERS = Recipe(layers=6, epochs=2, trust=0.9, warm_start=False)
 
 
 def starter_rows(kind: TaskKind) -> list[Record]:
-    if kind.paired:
-        return [replace(record, split="train") for record in read_records(_PAIRS, kind).records]
+    """The bundled rows of a built-in kind."""
+    if kind == NLI:
+        return list(_nli_pairs())
+    if kind == ENTAILMENT:
+        return [replace(r, split="train") for r in read_records(_TWO_LABEL_PAIRS, kind).records]
     with _SENTENCES.open(encoding="utf-8", newline="") as file:
         return [
             Record(content_id(row["text"]), text=row["text"], label=row[kind.name], split="train")
@@ -30,6 +40,42 @@ def starter_rows(kind: TaskKind) -> list[Record]:
         ]
 
 
-def starter_key(model: str) -> object:
-    """What a cached starter model depends on."""
-    return [asdict(RECIPES[model]), files_digest([_SENTENCES if model == "filters" else _PAIRS])]
+def _nli_pairs() -> Iterator[Record]:
+    """A block is a premise, then lines of a label's initial and a hypothesis with [rationale]."""
+    labels, tokenise = {label[0].upper(): label for label in NLI.labels}, cache(Tokeniser())
+    for path in sorted(_NLI_PAIRS.glob("*.txt")):
+        for block in path.read_text(encoding="utf-8").split("\n\n"):
+            premise, *lines = block.splitlines()
+            for initial, marked in (line.split(" ", 1) for line in lines):
+                hypothesis = without_brackets(marked) + FULL_STOP
+                tokens = tokenise(hypothesis)
+                rationale = marked if "[" in marked else []
+                yield Record(
+                    content_id(premise, hypothesis),
+                    premise,
+                    hypothesis,
+                    tokens=tokens,
+                    label=labels[initial],
+                    rationale=parse_rationale(rationale, hypothesis, tokens, tokenise)[1],
+                    split="train",
+                )
+
+
+def starter_key() -> object:
+    """What the cached starter filters depend on."""
+    return [asdict(STARTER_FILTERS), files_digest([_SENTENCES]), dictionary_version()]
+
+
+def starter_filters() -> Path:
+    """The cached folder of the starter filters."""
+    notice = "Training the starter filters, which takes about a minute on two cores."
+    return cached(STARTER_NAME, starter_key(), notice, _train_starter)
+
+
+def _train_starter(folder: Path) -> None:
+    from konkyo_pipeline.models.training.data import Labelled, divide
+    from konkyo_pipeline.models.training.run import train
+
+    sources = [Labelled("starter", kind, starter_rows(kind)) for kind in (FEATURE, POLARITY)]
+    data = divide(sources, STARTER_FILTERS.seed)
+    replace(train(Project(user_cache()), folder, data, STARTER_FILTERS), starter=True).write(folder)

@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 from sklearn.metrics import cohen_kappa_score
 
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import TaskKind
+from konkyo_corpus.tasks import BUILT_IN, TaskKind
+from konkyo_pipeline.models.inference.pairs import pair_rows
 from konkyo_pipeline.models.lexical import linear
-from konkyo_pipeline.models.lexical.overlap import pair_features
 from konkyo_pipeline.models.training.data import Data, soft_label
 from konkyo_pipeline.models.training.starter import starter_rows
 
@@ -28,6 +28,8 @@ def warm_rows(data: Data) -> dict[TaskKind, list[Record]]:
     own = {r.sentences for t in data.tasks.values() for r in (*t.learn, *t.held_out, *t.test)}
     found = {}
     for kind, rows in data.tasks.items():
+        if kind not in BUILT_IN.values():
+            continue
         bundled = starter_rows(kind)
         sample = rows.learn[:: 1 + len(rows.learn) // _ROWS_COMPARED]
         if (kappa := _agreement(kind, bundled, sample)) >= _LEAST_KAPPA:
@@ -46,7 +48,7 @@ def _agreement(kind: TaskKind, bundled: Sequence[Record], own: Sequence[Record])
 
     def features(records: Sequence[Record]) -> csr_array:
         if kind.paired:
-            return linear.feature_rows([pair_features(*record.sentences) for record in records])
+            return pair_rows([(record.premise, record.hypothesis) for record in records])
         return linear.ngram_rows([record.text for record in records])
 
     targets = np.array([soft_label(kind, record) for record in bundled])
