@@ -3,7 +3,7 @@
 from konkyo.campaigns import stage_items
 from konkyo.status import project_status
 from konkyo.steps.organizing import organize
-from konkyo.steps.pairing import pair_append
+from konkyo.steps.pairing import explain, filter_reviews, pair_append, pair_base
 from konkyo.steps.suggesting import suggest
 from konkyo.steps.training import evaluate, train_entailment, train_filters
 from konkyo_corpus.errors import KonkyoError
@@ -12,12 +12,9 @@ from konkyo_corpus.record_files import read_records, write_jsonl
 from konkyo_corpus.records import Record
 from konkyo_corpus.release.folder import read_release
 from konkyo_corpus.text import normalise
-from konkyo_pipeline.explaining import explain
-from konkyo_pipeline.filters.funnel import filter_reviews
 from konkyo_pipeline.filters.results import dropped, kept
 from konkyo_pipeline.models.evaluation.run import predict
 from konkyo_pipeline.models.load import load_entailment, load_filters
-from konkyo_pipeline.pairing import pair_base
 from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue
 from konkyo_server.services.campaigns.creation import add_to_campaign, create_campaign
 from konkyo_server.services.release.importing import import_files

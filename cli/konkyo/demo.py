@@ -4,12 +4,12 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from konkyo.steps.pairing import filter_and_pair
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
 from konkyo_pipeline.filters.report import Funnel
-from konkyo_pipeline.first_round import filter_and_pair
 from konkyo_pipeline.knowledge.organizing import Knowledge, organize
 from konkyo_pipeline.models.load import Entailment, starter_entailment
 from konkyo_pipeline.pairing import Round
