@@ -9,6 +9,7 @@ from konkyo.steps.training import evaluate, train_entailment, train_filters
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records, write_jsonl
+from konkyo_corpus.record_options import ReadOptions
 from konkyo_corpus.records import Record
 from konkyo_corpus.release.folder import read_release
 from konkyo_corpus.text import normalise
@@ -23,6 +24,7 @@ from konkyo_server.services.release.releasing import audit, export_release
 __all__ = [
     "KonkyoError",
     "Project",
+    "ReadOptions",
     "Record",
     "add_to_campaign",
     "audit",

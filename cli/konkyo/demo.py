@@ -11,7 +11,7 @@ from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
 from konkyo_pipeline.filters.report import Funnel
 from konkyo_pipeline.knowledge.organizing import Knowledge, organize
-from konkyo_pipeline.models.load import Entailment, starter_entailment
+from konkyo_pipeline.models.load import Entailment, load_entailment
 from konkyo_pipeline.pairing import Round
 from konkyo_server.db import opened
 from konkyo_server.services.campaigns.creation import create_campaign
@@ -37,7 +37,7 @@ def build_demo(
     _, pairs = filter_and_pair(
         project, [sample / "reviews.csv"], on_filtered, group_column="hotel", sample=_PAIRS
     )
-    model = starter_entailment()
+    model = load_entailment(project)
     present = {campaign.name for campaign in campaign_statuses(project)}
     for name in (OPEN_CAMPAIGN, SIMULATED_CAMPAIGN):
         if name not in present:

@@ -7,21 +7,17 @@ import httpx
 import pytest
 from typer.testing import CliRunner
 
-from konkyo import Project, load_entailment, load_filters, project_status
+from konkyo import project_status
 from konkyo.main import app
-from konkyo_pipeline.models import load
 from tests.cli.scripted_crowd import serving
-from tests.tiny_models import install_entailment, install_filters, tiny_encoder
+from tests.tiny_models import install_ready, install_starter_filters, tiny_encoder
 
 
 @pytest.fixture
-def demo(project, tmp_path, monkeypatch):
+def demo(project):
     """Run `konkyo demo --no-serve`, with tiny models in the starters' place."""
-    other = Project(tmp_path / "other")
-    install_filters(other)
-    install_entailment(other)
-    folders = {"filters": load_filters(other).folder, "entailment": load_entailment(other).folder}
-    monkeypatch.setattr(load, "_starter", folders.get)
+    install_ready()
+    install_starter_filters()
     settings = f"[pair]\nencoder = {json.dumps(str(tiny_encoder()))}"
     (project.root / "konkyo.toml").write_text(settings)
     arguments = ["demo", str(project.root), "--no-serve"]

@@ -23,7 +23,7 @@ from konkyo import (
 )
 from konkyo.demo import SAMPLE
 from tests.cli.scripted_crowd import finish_campaigns
-from tests.tiny_models import install_entailment, install_filters, tiny_encoder
+from tests.tiny_models import install_entailment, install_filters, install_ready, tiny_encoder
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -39,6 +39,7 @@ def sample(project, monkeypatch):
     encoder = f"encoder = {json.dumps(str(tiny_encoder()))}"
     (project.root / "konkyo.toml").write_text(f"[pair]\n{encoder}\n[train]\n{encoder}\nepochs = 1")
     monkeypatch.chdir(project.root)
+    install_ready()
 
 
 @pytest.fixture
