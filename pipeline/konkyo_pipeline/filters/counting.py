@@ -1,8 +1,10 @@
 """The `read` stage: splits the reviews into shards, then counts their sentences out of core."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, field
+from functools import partial
 from pathlib import Path
 
 from konkyo_corpus.atomic import atomic_file
@@ -12,12 +14,23 @@ from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.store import Database, claim, number, parquet, save
 from konkyo_pipeline.progress import progress
 from konkyo_pipeline.reading.batches import split_reviews
+from konkyo_pipeline.reading.boilerplate import LeftOut
 from konkyo_pipeline.reading.columns import Layout
+from konkyo_pipeline.reading.duplicates import duplicates_query
 from konkyo_pipeline.reading.files import Note, Reader, ReviewFile
 from konkyo_pipeline.runner import Runner, Shard
 
-_VERSION = 4
+_VERSION = 5
 """Raise it with any change to how files are read, normalised, split or cut into shards."""
+
+_LEFT_OUT = {
+    LeftOut.SITE_WORDS: "the site's own words",
+    LeftOut.PLACEHOLDER: "placeholders",
+    LeftOut.STUMP: "cut-off stumps",
+    LeftOut.HEADING: "headings",
+    LeftOut.NO_WORDS: "lines of symbols",
+    LeftOut.TRANSLATION: "copies in another language",
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,10 @@ class Totals:
     sentences: int
     distinct: int
     notes: list[Note]
+    files: list[str] = field(default_factory=list)
+    """The paths that a review's `file` indexes, as they were when first read."""
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many of each `LeftOut` stood in the reviews, and are no sentences."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +62,11 @@ class Counts:
 
     @property
     def reviews(self) -> str:
-        """`number`, `id`, `group` and `sentences` of each review, without the duplicates."""
+        """Each review but the duplicates.
+
+        It has `number`, `file`, `row`, `id`, `group`, `date` (YYYY-MM-DD or YYYY-MM), `sentences`
+        and `left_out`.
+        """
         duplicates = parquet([self.folder / "duplicates.parquet"])
         return f"(FROM {self.shards} AS review ANTI JOIN {duplicates} AS duplicate USING (number))"
 
@@ -83,35 +104,53 @@ def count_sentences(
             "Check that the folder is shared, and run the command again."
         )
     with progress("count", 3) as advance:
-        duplicates = _find_duplicates(counts, database)
+        duplicates = _find_duplicates(counts, reader, database)
         advance(1)
         sentences = _find_shared_hashes(counts, database)
         advance(1)
         distinct = sentences - _count_repeats(counts, database)
-    totals = Totals(reader.count - duplicates, duplicates, sentences, distinct, reader.notes)
+    left_out = _left_out(counts, database)
+    totals = Totals(
+        reader.count - duplicates,
+        duplicates,
+        sentences,
+        distinct,
+        reader.notes + [(file, _spell(found)) for file, found in left_out.items()],
+        [str(file.path) for file in files],
+        dict(sum(left_out.values(), Counter())),
+    )
     with atomic_file(counts.folder / "totals.json") as draft:
         draft.write_text(json.dumps(asdict(totals)))
     return counts
 
 
 def _missing_shards(reader: Reader, folder: Path) -> Iterator[Shard]:
-    for index, batch in enumerate(reader.batches()):
+    for index, (texts, rows) in enumerate(reader.batches()):
         if not (path := folder / f"{index:06}.parquet").exists():
-            yield Shard(path, split_reviews, batch)
+            yield Shard(path, partial(split_reviews, texts), rows)
 
 
-def _find_duplicates(counts: Counts, database: Database) -> int:
-    """List the reviews that repeat an earlier one's id and sentences; return how many."""
-    # Usually no id occurs twice, and then no text need be read.
+def _left_out(counts: Counts, database: Database) -> dict[int, Counter[str]]:
+    """For each file, how often each kind of thing was left out."""
     query = f"""
-        SELECT number FROM (
-            SELECT number, id, hash(sentences) AS content FROM {counts.shards}
-            WHERE hash(id) IN (
-                SELECT hash(id) FROM {counts.shards} WHERE id IS NOT NULL
-                GROUP BY ALL HAVING count(*) > 1
-            )
-        ) QUALIFY row_number() OVER (PARTITION BY id, content ORDER BY number) > 1
+        SELECT file, reason, count(*)
+        FROM (SELECT file, unnest(left_out) AS reason FROM {counts.reviews})
+        GROUP BY ALL ORDER BY ALL
     """
+    found: dict[int, Counter[str]] = {}
+    for file, reason, times in database.execute(query).fetchall():
+        found.setdefault(file, Counter())[reason] = times
+    return found
+
+
+def _spell(left_out: Counter[str]) -> str:
+    kinds = (f"{_LEFT_OUT[LeftOut(kind)]} {times:,}" for kind, times in left_out.most_common())
+    return f": left out, as no sentences: {', '.join(kinds)}."
+
+
+def _find_duplicates(counts: Counts, reader: Reader, database: Database) -> int:
+    """List the reviews that repeat an earlier one; return how many."""
+    query = duplicates_query(counts.shards, len(reader.files), reader.vague_ids)
     with atomic_file(path := counts.folder / "duplicates.parquet") as draft:
         save(database, query, draft)
     return number(database, f"SELECT count(*) FROM {parquet([path])}")

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from konkyo_corpus.project import Project
 from konkyo_pipeline.reading.batches import split_reviews
@@ -20,6 +21,11 @@ class Review:
     id: str | None
     group: str | None
     sentences: list[str]
+    date: str | None = None
+    """YYYY-MM-DD, or YYYY-MM."""
+    file: Path | None = field(default=None, compare=False)
+    row: int = field(default=0, compare=False)
+    """Its line in the file, or its row where a format has no lines."""
 
 
 def read_reviews(
@@ -32,10 +38,12 @@ def read_reviews(
     """
     files, notes = review_files(project, paths)
     reader = Reader(files, layout or Layout())
-    for batch in reader.batches():
-        reviews = split_reviews(batch)
-        columns = (reviews[name].to_pylist() for name in ("id", "group", "sentences"))
-        for review_id, group, sentences in zip(*columns, strict=True):
-            yield Review(review_id, group, [sentence.decode() for sentence in sentences])
+    for texts, rows in reader.batches():
+        reviews = split_reviews(texts, rows)
+        names = ("id", "group", "sentences", "date", "file", "row")
+        columns = (reviews[name].to_pylist() for name in names)
+        for review_id, group, sentences, date, file, row in zip(*columns, strict=True):
+            decoded = [sentence.decode() for sentence in sentences]
+            yield Review(review_id, group, decoded, date, files[file].path, row)
     for note in notes + spell_notes(reader.notes, files):
         logger.info("%s", note)

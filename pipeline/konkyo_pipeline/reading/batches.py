@@ -1,52 +1,92 @@
-"""Splits a batch of reviews at once, giving what `split_sentences` gives for each."""
+"""Splits a batch of reviews at once, giving what `own_sentences` gives for each."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from konkyo_corpus.text import normalise
+from konkyo_corpus.text import fold, normalise
+from konkyo_pipeline.reading.boilerplate import (
+    LONGEST_PLACEHOLDER,
+    PLACEHOLDER,
+    REACHES_FAR,
+    LeftOut,
+    own_sentences,
+    without_labels,
+)
+from konkyo_pipeline.reading.pieces import cut_pieces
 from konkyo_pipeline.reading.sentences import split_sentences
 
-# A plain review is in normal form already, and only its full stops end a sentence.
-_PLAIN_CHARACTER = "[ぁ-ゖァ-ヺー・一-鿿々、0-9A-Za-vx-z%&+,/-]"
-_PLAIN = f"^(?:{_PLAIN_CHARACTER}+。)*{_PLAIN_CHARACTER}*$"
-_FULL_STOP = "。".encode()
-# Bytes rather than strings, which DuckDB would spend most of each scan validating again.
-_SENTENCES = pa.list_(pa.binary())
+# Excel keeps 15 digits of a number and shows fewer, so many reviews get the same such id.
+_NO_ID = r"(?i)^(\d(\.\d+)?e\+\d+|\d{15}0+|#?n/?a|nan|null|none|[-?]*)$"
 
 
-def split_reviews(batch: pa.Table) -> pa.Table:
-    """Replace a batch's `text` by `sentences`, each in UTF-8, and normalise ids and groups."""
-    texts = batch["text"].combine_chunks()
-    plain = pc.match_substring_regex(texts, _PLAIN).to_numpy(zero_copy_only=False)
-    if plain.all():
-        sentences = _split_at_full_stops(texts)
-    else:
-        others = map(split_sentences, texts.filter(~plain).to_pylist())
-        parts = [_split_at_full_stops(texts.filter(plain)), pa.array(others, _SENTENCES)]
-        original_order = np.argsort(np.argsort(~plain, kind="stable"))
-        sentences = pa.concat_arrays(parts).take(original_order)
-    ids, groups = (_labels(batch[name].combine_chunks()) for name in ("id", "group"))
-    return pa.table({"number": batch["number"], "id": ids, "group": groups, "sentences": sentences})
+def split_reviews(texts: list[str], rows: pa.Table) -> pa.Table:
+    """Add to `rows` each text's `sentences` and `left_out`, and normalise ids and groups.
+
+    Sentences are bytes, in UTF-8. DuckDB would spend most of each scan validating strings again.
+    """
+    sentences, left_out = _split(texts)
+    for name, nothing in (("id", _NO_ID), ("group", "^$")):
+        labels = _labels(rows[name].combine_chunks(), nothing)
+        rows = rows.set_column(rows.column_names.index(name), name, labels)
+    return rows.append_column("sentences", sentences).append_column("left_out", left_out)
 
 
-def _split_at_full_stops(texts: pa.StringArray) -> pa.ListArray:
-    """Cut the array's own buffer at new offsets, so that no text is copied."""
-    _, offsets, data = texts.buffers()
-    reviews = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-    utf8 = np.frombuffer(data, np.uint8, reviews[-1])
-    first, second, third = _FULL_STOP
-    is_cut = np.zeros(len(utf8) + 1, bool)
-    is_cut[3:] = (utf8[:-2] == first) & (utf8[1:-1] == second) & (utf8[2:] == third)
-    is_cut[reviews] = True
-    cuts = np.flatnonzero(is_cut).astype(np.int32)
-    pieces = pa.Array.from_buffers(pa.binary(), len(cuts) - 1, [None, pa.py_buffer(cuts), data])
-    return pa.ListArray.from_arrays(np.searchsorted(cuts, reviews).astype(np.int32), pieces)
+def _split(texts: list[str]) -> tuple[pa.ListArray, pa.ListArray]:
+    pieces = cut_pieces(texts)
+    hard = np.flatnonzero(pieces.is_hard)
+    bounds = zip(pieces.starts[hard].tolist(), pieces.ends[hard].tolist(), strict=True)
+    hard_texts = [pieces.text[start:end] for start, end in bounds]
+
+    is_whole = np.array(
+        [len(text) <= LONGEST_PLACEHOLDER and _is_placeholder(text) for text in texts]
+    )
+    is_whole[pieces.reviews[pieces.is_entangled]] = True
+    reaching = np.array([bool(REACHES_FAR.search(text)) for text in hard_texts], bool)
+    is_whole[pieces.reviews[hard[reaching]]] = True
+
+    # What the rules give, each with the piece in whose place it stands.
+    found: list[str] = []
+    reasons: list[LeftOut] = []
+    ends = []
+    is_alone = ~is_whole[pieces.reviews[hard]]
+    for text, alone in zip(hard_texts, is_alone.tolist(), strict=True):
+        if alone:
+            found += without_labels(split_sentences(text), reasons)
+            ends.append((len(found), len(reasons)))
+    for review in (whole := np.flatnonzero(is_whole)).tolist():
+        sentences, left_out = own_sentences(texts[review])
+        found += sentences
+        reasons += left_out
+        ends.append((len(found), len(reasons)))
+    places = np.append(hard[is_alone], np.searchsorted(pieces.reviews, whole))
+    sizes = np.diff(np.array([(0, 0), *ends]), axis=0)
+
+    def by_review(values: pa.Array, chosen: np.ndarray, at: np.ndarray) -> pa.ListArray:
+        order = np.argsort(at, kind="stable")
+        offsets = np.searchsorted(pieces.reviews[at[order]], np.arange(len(texts) + 1))
+        return pa.ListArray.from_arrays(offsets.astype(np.int32), values.take(chosen[order]))
+
+    easy = np.flatnonzero(~pieces.is_hard & ~is_whole[pieces.reviews])
+    return (
+        by_review(
+            pa.concat_arrays([pieces.folded, pa.array(found, pa.binary())]),
+            np.append(2 * easy, len(pieces.folded) + np.arange(len(found))),
+            np.append(easy, places.repeat(sizes[:, 0])),
+        ),
+        by_review(
+            pa.array(reasons, pa.string()), np.arange(len(reasons)), places.repeat(sizes[:, 1])
+        ),
+    )
 
 
-def _labels(values: pa.StringArray) -> pa.StringArray:
-    """Normalise each value; an empty one is none."""
+def _is_placeholder(text: str) -> bool:
+    return bool(PLACEHOLDER.fullmatch(fold(text)))
+
+
+def _labels(values: pa.StringArray, nothing: str) -> pa.StringArray:
+    """Normalise each value; one that matches `nothing` is none."""
     if pc.any(pc.match_substring_regex(values, "[^!-~]")).as_py():
         coded = values.dictionary_encode()
         values = pa.array(map(normalise, coded.dictionary.to_pylist())).take(coded.indices)
-    return pc.if_else(pc.equal(values, ""), None, values)
+    return pc.if_else(pc.match_substring_regex(values, nothing), None, values)

@@ -1,4 +1,4 @@
-"""Which columns of a table hold the review, its id and its group."""
+"""Which columns of a table hold the review, its id, its group and its date."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from statistics import mode
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.tables import Row, Table
+from konkyo_corpus.tables.nesting import endings
 from konkyo_corpus.tables.table import HEADER_SEARCH_ROWS, as_text
 from konkyo_corpus.text import fold_name, normalise
 
@@ -16,6 +17,7 @@ def _names(words: str) -> tuple[str, ...]:
 
 
 _REVIEW = ("レビュー", "口コミ", "クチコミ", "くちこみ", "コメント", "投稿", "感想")
+_WHEN = ("日", "年月日", "年月", "月", "時期")
 _TEXT_NAMES = (
     *_names("text review reviews comment comments body content sentence feedback"),
     *_names("review_text review_body review_content review_comment guest_review guest_comment"),
@@ -34,6 +36,22 @@ _ID_NAMES = (
     *(name + part for name in _REVIEW for part in ("id", "番号", "no")),
     *_names("reservation_number 予約番号 id"),
 )
+# In order of preference: when it was written, then when its writer was there.
+_DATE_NAMES = (
+    *_names("review_date date_of_review reviewed_at posted_at posted_date post_date posted"),
+    *(
+        name + part
+        for name in _REVIEW
+        for part in ("日", "日時", "日付", "年月日", "年月", "投稿日")
+    ),
+    *_names("published_at published_date published_at_date publish_time created_at create_time"),
+    *_names(
+        "date datetime timestamp time at 日付 日時 年月日 年月 作成日 作成日時 登録日 登録日時"
+    ),
+    *_names("回答日 回答日時 タイムスタンプ stay_date date_of_stay visit_date check_in month"),
+    *(name + part for name in ("宿泊", "利用", "ご利用", "訪問", "来店", "購入") for part in _WHEN),
+    *_names("チェックイン日 updated_at update_time 更新日"),
+)
 _NOT_A_NAME = re.compile(
     r"[。!?]|です|ます|[しっ]た$|^[^\w]*\d[\d\W]*$|^[A-Za-z]*[\W_]?\d{2}|.{31}"
 )
@@ -47,10 +65,16 @@ class Layout:
     group_column: str | None = None
     id_column: str | None = None
     encoding: str | None = None
+    date_column: str | None = None
+
+    @property
+    def text_names(self) -> list[str]:
+        named = [name for name in self.columns if not name.isdecimal()]
+        return named or [*_TEXT_NAMES, *_PART_NAMES]
 
     @property
     def header_names(self) -> list[str]:
-        given = filter(None, (*self.columns, self.group_column, self.id_column))
+        given = filter(None, (*self.columns, self.group_column, self.id_column, self.date_column))
         named = [name for name in given if not name.isdecimal()]
         return [*named, *_TEXT_NAMES, *_PART_NAMES, *_ID_NAMES]
 
@@ -60,6 +84,9 @@ class Columns:
     texts: tuple[int, ...]
     id: int | None
     group: int | None
+    date: int | None
+    id_is_vague: bool
+    """Whether the id was found by the bare name `id`, which row numbers often have."""
 
 
 def find_columns(table: Table, layout: Layout) -> tuple[Table, Columns | None]:
@@ -85,6 +112,8 @@ def find_columns(table: Table, layout: Layout) -> tuple[Table, Columns | None]:
     def chosen(name: str, option: str) -> int:
         if (column := table.find(name)) is not None:
             return column
+        if len(inner := _outermost(table, (fold_name(name),))) == 1:
+            return inner[0]
         if name.isdecimal() and 1 <= int(name) <= width:
             return int(name) - 1
         raise refuse(f"has no column {name!r}", f"{option} NAME or {option} NUMBER")
@@ -94,25 +123,46 @@ def find_columns(table: Table, layout: Layout) -> tuple[Table, Columns | None]:
     elif layout.columns:
         texts = list(dict.fromkeys(chosen(name, "--column") for name in layout.columns))
     else:
-        texts = _usual_texts(table.columns) if table.columns or width > 1 else [0]
+        texts = _usual_texts(table) if table.columns or width > 1 else [0]
     if not texts:
         raise refuse(
             "does not make clear which column holds the reviews",
             "--column NAME or --column NUMBER, once for each column of review text",
         )
-    id_column = chosen(layout.id_column, "--id-column") if layout.id_column else None
+    # In nested JSON, an id beside the text is the review's, and one further out the hotel's.
+    beside = table.columns[texts[0]].rpartition(".")[0] if table.format == "json" else ""
+    prefix = f"{beside}." if beside else ""
+    usual_id = table.find(*(prefix + name for name in _ID_NAMES))
+    dates = (
+        _outermost(table, (fold_name(prefix) + name,)) or _outermost(table, (name,))
+        for name in _DATE_NAMES
+    )
+    usual_date = next(chain.from_iterable(dates), None)
     return table, Columns(
         tuple(texts),
-        table.find(*_ID_NAMES) if id_column is None else id_column,
+        chosen(layout.id_column, "--id-column") if layout.id_column else usual_id,
         chosen(layout.group_column, "--group-column") if layout.group_column else None,
+        chosen(layout.date_column, "--date-column") if layout.date_column else usual_date,
+        not layout.id_column and usual_id is not None and "id" in endings(table.columns[usual_id]),
     )
 
 
-def _usual_texts(columns: list[str]) -> list[int]:
-    names = list(map(fold_name, columns))
-    whole = [index for index, name in enumerate(names) if name in _TEXT_NAMES]
-    parts = [index for index, name in enumerate(names) if name in _PART_NAMES]
-    return [] if len(whole) + bool(parts) > 1 else whole or parts
+def _outermost(table: Table, names: tuple[str, ...]) -> list[int]:
+    """The columns with any of the folded `names`; in JSON, the least nested that end so."""
+    if table.format != "json":
+        return [index for index, name in enumerate(table.columns) if fold_name(name) in names]
+    depths = {
+        index: path.count(".")
+        for index, path in enumerate(table.columns)
+        if not endings(path).isdisjoint(names)
+    }
+    return [index for index, depth in depths.items() if depth == min(depths.values())]
+
+
+def _usual_texts(table: Table) -> list[int]:
+    found = _outermost(table, _TEXT_NAMES + _PART_NAMES)
+    whole = [index for index in found if endings(table.columns[index]).isdisjoint(_PART_NAMES)]
+    return found if len(found) == 1 or not whole else []
 
 
 def _unknown_header(head: list[Row]) -> int | None:

@@ -1,10 +1,12 @@
 """Streams review files as batches of rows."""
 
+import ast
 import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from konkyo_corpus.tables import Table, input_files, open_table
 from konkyo_corpus.tables.source import STANDARD_INPUT
 from konkyo_corpus.tables.table import as_text
 from konkyo_pipeline.reading.columns import Columns, Layout, find_columns
+from konkyo_pipeline.reading.dates import read_date
 
 Reviews = Path | str | Iterable[Path | str]
 """Files, folders or `-`."""
@@ -25,18 +28,20 @@ Reviews = Path | str | Iterable[Path | str]
 Note = tuple[int, str]
 """A file's place in the input, and what follows its path. A renamed file is not read again."""
 
-_Review = tuple[str | None, str | None, str]
-"""Id, group and text."""
+_Review = tuple[int, str | None, str | None, str | None, str]
+"""Line, id, group, date and text."""
 
 MAX_REVIEW_LENGTH = 100_000
 
-_CHARACTERS_IN_A_BATCH = 3_000_000
+_CHARACTERS_IN_A_BATCH = 1_500_000
 _MOST_REVIEWS_BEFORE_JAPANESE = 200_000
 _KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _KANJI = re.compile("[一-鿿]")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+_LIST = re.compile(r"""\[\s*(?:\{?['"].*['"}]\s*)?\]\s*""", re.DOTALL)
 _BATCH = pa.schema(
-    {"number": pa.int64(), "id": pa.string(), "group": pa.string(), "text": pa.string()}
+    {"number": pa.int64(), "file": pa.int32(), "row": pa.int64()}
+    | dict.fromkeys(("id", "group", "date"), pa.string())
 )
 
 
@@ -85,49 +90,60 @@ class Reader:
     """What the user should know of the files read so far."""
     count: int = 0
     """The reviews in the batches so far."""
+    vague_ids: list[int] = field(default_factory=list)
+    """The files whose ids may be mere row numbers."""
     _index: int = 0
 
-    def batches(self) -> Iterator[pa.Table]:
-        """Tables of `number`, `id`, `group` and raw `text`, cut at the same rows on every run."""
+    def batches(self) -> Iterator[tuple[list[str], pa.Table]]:
+        """Raw texts with their `number`, `file`, `row`, `id`, `group` and `date`.
+
+        They are cut at the same rows on every run.
+        """
         rows: list[_Review] = []
-        size = 0
+        files: list[int] = []
+        size, layout = 0, self.layout
         for index, file in enumerate(self.files):
             self._index, position = index, 0
-            with open_table(file.path, self.layout.header_names, self.layout.encoding) as table:
+            with open_table(
+                file.path, layout.header_names, layout.encoding, nested=layout.text_names
+            ) as table:
                 for row in self._japanese_reviews(table):
                     rows.append(row)
                     # The constant bounds the rows in a batch of very short reviews.
-                    size += len(row[2]) + 20
+                    size += len(row[-1]) + 20
                     if size > _CHARACTERS_IN_A_BATCH:
-                        yield self._batch(rows)
-                        rows, size = [], 0
+                        yield self._batch(rows, files + [index] * (len(rows) - len(files)))
+                        rows, files, size = [], [], 0
                         before, position = position, table.bytes_read()
                         self.advance(position - before)
+            files += [index] * (len(rows) - len(files))
             self.advance(max(0, file.size - position))
         if rows:
-            yield self._batch(rows)
+            yield self._batch(rows, files)
         elif not self.count:
             raise KonkyoError("\n".join(spell_notes(self.notes, self.files)))
 
-    def _batch(self, rows: list[_Review]) -> pa.Table:
+    def _batch(self, rows: list[_Review], files: list[int]) -> tuple[list[str], pa.Table]:
         start, self.count = self.count, self.count + len(rows)
-        columns = ([row[place] for row in rows] for place in range(3))
-        return pa.table([np.arange(start, self.count), *columns], schema=_BATCH)
+        *columns, texts = (list(map(itemgetter(place), rows)) for place in range(5))
+        return texts, pa.table([np.arange(start, self.count), files, *columns], schema=_BATCH)
 
     def _japanese_reviews(self, table: Table) -> Iterable[_Review]:
         """All of a file's reviews, or none if it has no Japanese, as a licence in a folder."""
         table, columns = find_columns(table, self.layout)
+        if columns and columns.id_is_vague:
+            self.vague_ids.append(self._index)
         reviews = self._reviews(table, columns) if columns else iter(())
         ahead = []
         for review in islice(reviews, _MOST_REVIEWS_BEFORE_JAPANESE):
             ahead.append(review)
-            if _is_japanese(review[2]):
+            if _is_japanese(review[-1]):
                 return chain(ahead, reviews)
         if not ahead:
             self._note(" is empty: it has no reviews, in Japanese or otherwise.")
             return ()
         advice = (
-            f"It begins {ahead[0][2].strip()[:30]!r}. "
+            f"It begins {ahead[0][-1].strip()[:30]!r}. "
             "If that is garbled, give --encoding; if it is the wrong column, give --column."
         )
         if next(reviews, None):
@@ -140,10 +156,10 @@ class Reader:
 
     def _reviews(self, table: Table, columns: Columns) -> Iterator[_Review]:
         first, *others = columns.texts
-        id_at, group_at = columns.id, columns.group
-        width = 1 + max(*columns.texts, id_at or 0, group_at or 0)
+        id_at, group_at, date_at = columns.id, columns.group, columns.date
+        width = 1 + max(*columns.texts, id_at or 0, group_at or 0, date_at or 0)
         all_text = table.format in ("delimited", "text")
-        empty: list[int] = []
+        empty, undated = _Tally("rows with no review text"), _Tally("dates that could not be read")
         for line, cells in table.rows:
             if len(cells) < width:
                 if all_text and len(cells) <= min(columns.texts):
@@ -158,39 +174,75 @@ class Reader:
             text = cells[first]
             for column in others:
                 text += "\n\n" + cells[column]
-            if len(text) > MAX_REVIEW_LENGTH:
-                raise table.fault(
-                    line,
-                    f"the review has {len(text):,} characters, and the limit is "
-                    f"{MAX_REVIEW_LENGTH:,}. Put each review on a line of its own.",
-                )
-            if text and not text.isspace():
-                yield (
-                    None if id_at is None else cells[id_at],
-                    None if group_at is None else cells[group_at],
-                    text,
-                )
-            else:
-                empty = [empty[0], empty[1] + 1] if empty else [line, 1]
-        if empty:
-            self._note(f": rows with no review text: {empty[1]:,}, first at line {empty[0]}.")
+            date = None
+            if date_at is not None and cells[date_at] and not (date := read_date(cells[date_at])):
+                undated.add(line)
+            review_id = None if id_at is None else cells[id_at]
+            group = None if group_at is None else cells[group_at]
+            is_list = text[:1] == "[" and _LIST.fullmatch(text)
+            for review in _listed(table, line, text) if is_list else (text,):
+                if len(review) > MAX_REVIEW_LENGTH:
+                    raise table.fault(
+                        line,
+                        f"the review has {len(review):,} characters, and the limit is "
+                        f"{MAX_REVIEW_LENGTH:,}. Put each review on a line of its own.",
+                    )
+                if review and not review.isspace():
+                    # The id of a row with a list is not that of any one review.
+                    yield line, None if is_list else review_id, group, date, review
+                else:
+                    empty.add(line)
+        for tally in (empty, undated):
+            if tally.count:
+                self._note(f": {tally.what}: {tally.count:,}, first at line {tally.first}.")
 
     def _as_texts(self, table: Table, line: int, cells: list[Any], columns: Columns) -> list[Any]:
         """Turn the cells that are needed into text, in a format that has other values too."""
-        for column in {*columns.texts, columns.id, columns.group}:
+        for column in {*columns.texts, columns.id, columns.group, columns.date}:
             if column is None:
                 continue
             cell = cells[column]
             if column in columns.texts and isinstance(cell, dict | list):
-                # Google's Places API wraps the text with its language.
-                cell = cell.get("text") if isinstance(cell, dict) else None
-                if not isinstance(cell, str):
-                    found = as_text(cells[column])[:40]
-                    raise table.fault(line, f"the review is {found}, not text. Make it a string.")
+                cell = cell.get("text", cell) if isinstance(cell, dict) else cell
+                if not isinstance(cell, str) and not _are_texts(cell):
+                    raise _not_text(table, line, as_text(cell))
             cells[column], halves = _HALF_A_CHARACTER.subn("", as_text(cell))
             if halves:
                 self._note(f", line {line}: left out half a character (a lone surrogate).")
         return cells
+
+
+@dataclass
+class _Tally:
+    what: str
+    count: int = 0
+    first: int = 0
+
+    def add(self, line: int) -> None:
+        self.count, self.first = self.count + 1, self.first or line
+
+
+def _listed(table: Table, line: int, cell: str) -> list[str]:
+    """The reviews in a cell that holds a list, as Python or JSON writes it."""
+    try:
+        reviews = ast.literal_eval(cell)
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        raise _not_text(table, line, cell) from None
+    # NumPy writes no commas, and Python would join the strings into one.
+    if not _are_texts(reviews) or (len(reviews) == 1 and re.search(r"'\s+'", cell)):
+        raise _not_text(table, line, cell)
+    return [_HALF_A_CHARACTER.sub("", review) for review in reviews] or [""]
+
+
+def _are_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _not_text(table: Table, line: int, cell: str) -> KonkyoError:
+    return table.fault(
+        line,
+        f"the review is {cell[:40]}, not text or a list of texts. Put each review in a row.",
+    )
 
 
 def _is_japanese(text: str) -> bool:

@@ -1,47 +1,80 @@
 """Splitting a review into normalised sentences."""
 
-import html
 import re
 
-from konkyo_corpus.text import fold
+from konkyo_pipeline.reading.cleaning import clean
 
 # The patterns apply to folded text, in which ！, （ and ． are ASCII and … is three dots.
-_OPENERS = '「『(【[“〈《"'
-_BRACKETS = zip(_OPENERS, '」』)】]”〉》"', strict=True)
+BRACKETS = dict(zip('「『(【[“〈《"', '」』)】]”〉》"', strict=True))
 _CLOSERS = "]」』)】”’〉》"
 _KANA = "ぁ-ゖァ-ヺー"
 _WORD = _KANA + "一-鿿々"
-_SYMBOLS = "♪-♬☆★♡♥☀-☄☔☕☘-♙♠-➿⤴⤵⬆⬇⭐⭕\U0001f000-\U0001faff"
-_EYES = "\\^_*;><°゚∀▽∇ω≧≦Дд□◇◡‿`\u0300-\u036f"
+_SYMBOLS = "◎♪-♬☆★♡♥☀-☄☔☕☘-♙♠-➿⤴⤵⬆⬇⭐⭕\U0001f000-\U0001faff"
+_EYES = "\\^_*;><°∀▽∇ω≧≦Дд□◇◡‿`ˊˉ•●◕ᴗ⌒╹◠˃˂❛꒳ᵕ⊙@\u0300-\u036f"
+# Faces borrow their arms from other scripts, from Greek to Thai, and from box drawing.
+_ARMS = "\u0250-\u1dff─-╿⊂⊃ヽヾゝゞ"
 
 _URL = r"://[!#-&*-;=?-Z_a-z~]*[A-Za-z0-9/=&%#_-]"
 # The bound keeps time linear, and keeps a stray bracket from swallowing a whole review.
 _BRACKETED = "|".join(
     f"{re.escape(left)}[^{re.escape(left + right)}\n]{{0,120}}+{re.escape(right)}"
-    for left, right in _BRACKETS
+    for left, right in BRACKETS.items()
 )
 _FACE = (
-    rf"(?:[\\ヽヾ٩]|m(?=\(_))?\((?=[^()\n]{{0,12}}(?:[{_EYES}]|・[^()\n]?・|To?T\)))"
-    rf"(?:(?![0-9]|[A-Za-z]{{3}})[^(){_WORD}\n]|[ーノ艸人へ]){{2,14}}+\)"
-    rf"(?:[/ノ゙゚۶]|[vbm](?![A-Za-z]))*+"
-    r"|\^[_\-o.ー]?\^[;/v]*+"
+    rf"(?:[\\{_ARMS}]{{1,3}}|[moObdpqvV])?(?:"
+    rf"\({{1,3}}(?=[^()\n]{{0,12}}(?:[{_EYES}]|・[^()\n]?・|T[o.]?T\)|[-=+][.o][-=+]))"
+    rf"(?:(?![1-9]|00|[A-Za-z]{{4}})[^(){_WORD}\n]|[ーノ艸人へ皿口ロ笑]){{2,14}}+\){{1,3}}"
+    r"|\((?:\^[_\-o.ー]?\^|[-;>T]_[-;<T])|\^[_\-o.ー]?\^)"
+    rf"(?:[/;°>∩{_ARMS}]|ノシ?(?![ァ-ー])|[moObdpqvV](?![A-Za-z])|[-=]+(?=[☆★♪3]))*+"
 )
-_ASIDE = r"\((?:笑|苦笑|爆笑|爆|泣|涙|汗|嬉|喜|怒|驚)\)"
-_LAUGH = r"(?<=[ぁ-ん。!?])w++(?![A-Za-z\-]|\.[a-z])"
-_ORNAMENT = f"[{_SYMBOLS}][\ufe0e\ufe0f\u200d]*+|{_ASIDE}|{_FACE}|{_LAUGH}"
-_STOP = rf"。|(?<=[{_CLOSERS}{_WORD}])\.(?![.a-z])|(?<=[a-z]{{3}})\.(?= )"
-_POLITE = "(?:(?<=です|ます)|(?<=でした|ました|ません))"
+_ASIDE = r"\((?:笑+|苦笑|爆笑|爆|泣|涙|汗|嬉|喜|怒|驚)(?:\)|(?= |$))"
+_LAUGH = (
+    r"(?<=[ぁ-ん。!?])w++(?![A-Za-z\-]|\.[a-z])|(?<![^ぁ-ヾ。!?.~ ])笑++(?= |$)"
+    r"|(?<=[たすんねよ])笑++(?![顔声点いうっわえみおんむま])"
+)
+_ORNAMENT = f"[{_SYMBOLS}][\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+|{_ASIDE}|{_FACE}|{_LAUGH}"
+_NUMERALS = "〇一二三四五六七八九十"
+_STOP = (
+    rf"。|(?<=[{_CLOSERS}{_WORD}])(?!(?<=[{_NUMERALS}])\.[{_NUMERALS}\d])\.(?![.a-z]|COM|JP)"
+    r"|(?<=[a-z]{3})\.(?= )"
+)
+_POLITE_ENDINGS = [
+    ending + particle
+    for ending in ("です", "ます", "でした", "ました", "ません", "でしょう", "ください", "下さい")
+    for particle in ("", "ね", "よ", "よね")
+]
+POLITE_FINALS = "".join({ending[-1] for ending in _POLITE_ENDINGS})
+_POLITE = "(?<=[{}])(?:{})".format(
+    POLITE_FINALS,
+    "|".join(
+        f"(?<={'|'.join(ending for ending in _POLITE_ENDINGS if len(ending) == size)})"
+        for size in sorted(set(map(len, _POLITE_ENDINGS)))
+    ),
+)
+_DOTS = r"\.\.|・・+"
+_PAUSE = rf"{_POLITE}(?:{_DOTS}|[ ~○〇]|、、+(?= ))|(?<=かった|だった)(?:{_DOTS})"
 # What may trail the end of a sentence and still belong to it.
-_TAIL = rf"(?:[{_CLOSERS}。!?.~]| *+(?:{_ORNAMENT}))*+"
+_TAIL = rf"(?:[{_CLOSERS}。!?.~]|・・+| *+(?!◎[{_WORD}])(?:{_ORNAMENT}))*+"
 
 # Searching for a token's first character is several times faster than for the token.
-_TOKEN_START = re.compile(rf"[。!?. ~:w\\ヽヾ٩m^{re.escape(_OPENERS)}{_SYMBOLS}]")
+_TOKEN_START = re.compile(
+    rf"[。!?. ~:w笑・○〇■◆●※\\^{_ARMS}{re.escape(''.join(BRACKETS))}{_SYMBOLS}]|、(?=、)"
+)
 _TOKEN = re.compile(
     _URL + rf"|(?P<stop>(?:{_STOP}){_TAIL})"
     rf"|(?P<mark>[!?]{_TAIL})"
-    rf"|(?P<ornament>(?:{_ORNAMENT}|{_POLITE}(?:\.\.|[ ~])){_TAIL})"
+    rf"|(?P<ornament>(?:{_ORNAMENT}|{_PAUSE}){_TAIL})"
+    rf"|(?P<item>{_POLITE}(?:[【■◆●※]|・(?!ます)|\(\d\d?\)))"
     rf"|(?P<bracketed>{_BRACKETED})"
 )
+# Yahoo!トラベル is a name, but Good!朝食も is an exclamation.
+_NAME_BEFORE_MARK = re.compile(
+    r"(?:(?i:yahoo)|ヤフー|(?<![A-Za-z])(?!Go+d|Nice|Great|Best|Happy|Lucky|Thanks|Ok|Wow|Oh|Yes|No"
+    r"|Perfect|Excellent|Cool|Bad|Get|Go|Enjoy)(?:Y|[A-Z][a-z]+))!(?=[ァ-ヺ一-鿿A-Za-z])"
+)
+_LONGEST_NAME = 15
+# Amid other sentences a doubled comma may be a slip, so it cuts only a line that is just two.
+_TWO_IN_A_LINE = re.compile(rf"([^、。!?]{{1,30}}{_POLITE}、、++)([^ 。]+。?)")
 _FINAL = re.compile("[。!?]")
 _TRAILING = re.compile(_TAIL)
 # A particle or copula, which carries the sentence on, unless it only begins another word.
@@ -56,11 +89,14 @@ _QUOTES_IT = re.compile(
     r" *+(?:[がし]?、|を|と(?:[^ぁ-ん]|い[うっえ]|お[もど]|の|は|か)|って|の(?:[^ぁ-ん]|で|に)"
     r"|で(?:す(?!が|の|から)|した)|だった|みたい|な感じ)"
 )
+CARRYING_INITIALS = "、をがにのへはともでっやかまなくぐほだみし"
+"""The characters with which the two patterns above can begin."""
 _IS_POLITE = re.compile(_POLITE)
 _UNFINISHED = tuple("がをにのはもへ、,")
 _RATING = re.compile(r"(?<=[☆★⭐])\d")
 _HAS_WORDS = re.compile(f"[{_WORD}A-Za-z]")
-_MARKUP = re.compile(r"&#?\w{2,8};|</?(?:(br|p|div)|b|i|em|strong|span)(?: [^<>]{0,200})?/?>", re.I)
+_HIRAGANA = re.compile("[ぁ-ふほ-ゖ]")  # へ is a mouth.
+_FACES = re.compile(f"{_FACE}|{_ASIDE}|^[笑w]+$")
 _WRAPPED = re.compile(r"、 *\n *(?=\S)")
 
 
@@ -74,11 +110,22 @@ def split_sentences(review: str) -> list[str]:
     >>> split_sentences("眺めが最高！！「また来たい。」と思いました♪駅から1.5キロ")
     ['眺めが最高!!', '「また来たい。」と思いました♪', '駅から1.5キロ']
     """
-    text = fold(_MARKUP.sub(_unmark, review) if "<" in review or "&" in review else review)
+    return split_clean(clean(review))
+
+
+def split_clean(text: str) -> list[str]:
+    """Split text that has been through `clean`."""
+    lines = text.splitlines()
+    if len(lines) > 1 and "、" in text:
+        lines = _WRAPPED.sub("、", "\n".join(lines)).split("\n")
     sentences = []
-    for line in _WRAPPED.sub("、", "\n".join(text.splitlines())).split("\n"):
+    for line in lines:
         line = " ".join(line.split())
         start = at = 0
+        two = _TWO_IN_A_LINE.fullmatch(line) if "、、" in line else None
+        if two and not _QUOTES_IT.match(two[2]):
+            sentences += [*split_clean(two[1]), *split_clean(two[2])]
+            continue
         while first := _TOKEN_START.search(line, at):
             token = _TOKEN.match(line, first.start())
             at = (token or first).end()
@@ -90,18 +137,22 @@ def split_sentences(review: str) -> list[str]:
     return sentences
 
 
-def _unmark(markup: re.Match[str]) -> str:
-    """What HTML, left in a scraped review, stands for."""
-    if markup[0].startswith("&"):
-        return html.unescape(markup[0])
-    return "\n" if markup[1] else ""
+def has_words(sentence: str) -> bool:
+    """Whether there is more to it than signs, numbers and faces."""
+    return bool(_HIRAGANA.search(sentence) or _HAS_WORDS.search(_FACES.sub("", sentence)))
 
 
 def _sentence_end(line: str, start: int, token: re.Match[str]) -> int | None:
     """Where the sentence that began at `start` ends, if `token` ends it."""
     kind, (left, end) = token.lastgroup, token.span()
-    if kind == "stop" and line[end - 1] not in _CLOSERS:
+    if line[end - 1] == "。" or (kind == "stop" and line[end - 1] not in _CLOSERS):
         return end
+    if kind == "item":
+        return left if left > start else None
+    if token[0] == "!":
+        name = _NAME_BEFORE_MARK.search(line, max(start, left - _LONGEST_NAME), end + 1)
+        if name and name.end() == end:
+            return None
     is_whole = line[left] == "!" or (kind != "bracketed" and _IS_POLITE.match(line, left))
     if kind is None or (_QUOTES_IT if is_whole else _CARRIES_ON).match(line, end):
         return None

@@ -125,3 +125,54 @@ def test_a_folder_gives_its_reviews_only(project, caplog):
     assert sentences(read_reviews(project, [project.root])) == ["庭が広い。"]
     assert "LICENSE.txt has no Japanese" in caplog.text
     assert "old.xls is not read" in caplog.text
+
+
+HOTELS = [
+    {
+        "id": 9,
+        "宿": {"name": "苔庵"},
+        "reviews": [
+            {
+                "at": "2023/4/1",
+                "text": "門が立派。",
+                "user": {"id": 5},
+                "reply": {"text": "御礼。"},
+            },
+            {"at": "2023/5/2", "text": "坂が急。", "replies": [{"text": "お詫び。"}]},
+        ],
+    },
+    {"id": 10, "宿": {"name": "松庵"}, "reviews": []},
+]
+
+
+@pytest.mark.parametrize("columns", [(), ("reviews.text",)])
+@pytest.mark.parametrize("document", [HOTELS, {"data": {"hotels": HOTELS}}, HOTELS[0]])
+def test_nested_reviews_take_the_fields_round_them(read, columns, document):
+    assert read(json.dumps(document), "a.json", columns=columns, group_column="宿.name") == [
+        Review(None, "苔庵", ["門が立派。"], "2023-04-01"),
+        Review(None, "苔庵", ["坂が急。"], "2023-05-02"),
+    ]
+
+
+def test_a_dotted_path_reaches_any_field(read):
+    assert sentences(read(json.dumps(HOTELS), "a.json", columns=("replies.text",))) == ["お詫び。"]
+
+
+def test_a_list_in_a_cell_is_so_many_reviews(read):
+    expected = [Review(None, None, ["門が立派。", "松"]), Review(None, None, ["坂が急。"])]
+    assert read("""id,reviews\n1,"['門が立派。\\n松', '坂が急。']"\n2,[]\n""") == expected
+    assert read(json.dumps([{"reviews": ["門が立派。\n松", "坂が急。"]}]), "a.json") == expected
+    for cell in ("[{'text': '門'}]", "['門' '坂']"):
+        with pytest.raises(KonkyoError, match="line 2: .* not text or a list of texts"):
+            read(f"id,reviews\n1,{cell}\n")
+
+
+def test_a_review_keeps_its_file_line_and_date(read, tmp_path, caplog):
+    caplog.set_level("INFO")
+    content = '宿泊年月,投稿日,text\n2023年3月,2023/4/1,"門が\n立派。"\n2023年5月,先月,坂が急。\n'
+    assert [(review.file, review.row, review.date) for review in read(content)] == [
+        (tmp_path / "reviews.csv", 2, "2023-04-01"),
+        (tmp_path / "reviews.csv", 4, None),
+    ]
+    assert "dates that could not be read: 1, first at line 4" in caplog.text
+    assert [review.date for review in read(content, date_column="1")] == ["2023-03", "2023-05"]

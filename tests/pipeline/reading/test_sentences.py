@@ -1,13 +1,12 @@
 import unicodedata
 
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from konkyo_corpus.text import fold, normalise
 from konkyo_pipeline.reading import split_sentences
-from konkyo_pipeline.reading.batches import split_reviews
+from konkyo_pipeline.reading.cleaning import clean
 
 
 @pytest.mark.parametrize(
@@ -34,6 +33,14 @@ from konkyo_pipeline.reading.batches import split_reviews
         "楽しかったです~|ゆ~っくり過ごせた。",
         "最高!|にんじんが甘い!|でっかい湯船?がある。|www.example.comの写真.jpgを見た。",
         "「閉じ忘れた。|次の文。",
+        "苔が見事でしたo(^-^)o|門も立派(^^;|松も良いです(^_-)-☆|また来ますヽ(^o^)ノ|ノートを置いた。",
+        "満腹です。p(^_^)q|礼<(_ _)>|満足(-.-)|次回こそ(笑",
+        "Yahoo!ショッピングとY!mobileで払った。|Good!|二.五畳の次の間。",
+        "雨で残念でしたね・・・|でも苔は見事。|坂がきつかった...|駅は近いですよ~|以上",
+        "古いですが・・・清潔です・・・と言える。",
+        "坂は急でした、、、|眺めは良いです。",
+        "飲みすぎました笑|朝は粥でした。|若女将の笑顔と、こぼれた笑みが良い。",
+        "下駄がありました◎|朝食は◎です。|◎門も立派です|【庭】苔が見事でした|■池もある。",
     ],
 )
 def test_splits_at_the_bars(marked):
@@ -62,14 +69,34 @@ def test_width_and_cp932_twins_make_no_difference():
     assert split_sentences("ﾍﾞｯﾄﾞが２台〜！静か．") == split_sentences("ベッドが2台～!静か.")
 
 
-ALPHABET = "あがとですた庭ベーwA1。、!?.~ \n「」()^_♪😊笑ﾍﾞ１！…\x00\u3099/-+"
-reviews = st.text(ALPHABET, max_size=30)
+@pytest.mark.parametrize(
+    ("review", "sentences"),
+    [
+        ("苔が見事⁉️門も立派‼️松❤️", ["苔が見事!?", "門も立派!!", "松❤️"]),
+        ("棟は②5階と❸2階と1️⃣3階", ["棟は(2)5階と(3)2階と(1)3階"]),
+        ("1½畳と20㎡2室と10²", ["1 1⁄2畳と20m2 2室と10^2"]),
+        ("ハ゜ンとこ゛はんあ゛", ["パンとごはんあ"]),
+        ("和む(￣▽￣)また(ﾟ∀ﾟ)次(´・ω・`)", ["和む(ˉ▽ˉ)", "また(°∀°)", "次(ˊ・ω・`)"]),
+        ("苔\\r\\n門¥n松_x000D_池 C:\\new", ["苔", "門", "松", "池 C:\\new"]),
+        ('<ul><li><a href="/a">苔</a>の庭</li><li>門<img src="a"></li></ul>', ["苔の庭", "門"]),
+        ("苔&lt;br&gt;門&amp;amp;松<script>var a;</script>", ["苔", "門&松"]),
+    ],
+)
+def test_folding_and_markup_change_no_fact(review, sentences):
+    assert split_sentences(review) == sentences
 
 
-@given(reviews)
+def test_the_normal_form_that_keys_stored_text_is_plain_nfkc():
+    assert normalise("①3階のヘ゛") == "13階のヘ \u3099"
+
+
+ALPHABET = "あがとですた庭ベーwA1。、!?.~ \n「」()^_♪😊笑ﾍﾞ１！…\x00\u3099/-+・゛"
+
+
+@given(st.text(ALPHABET, max_size=30))
 def test_nothing_is_lost_and_each_sentence_is_in_normal_form(review):
     sentences = split_sentences(review)
-    assert "".join("".join(sentences).split()) == "".join(fold(review).split())
+    assert "".join("".join(sentences).split()) == "".join(clean(review).split())
     assert all(sentence and sentence == normalise(sentence) for sentence in sentences)
 
 
@@ -82,20 +109,3 @@ def test_folding_gives_nfkc_and_is_stable(text):
 @given(st.text("かカｶﾞ゛\u3099e\u0301\u0316ᄀ\u1161①…！a", max_size=30))
 def test_folding_in_runs_equals_nfkc_of_the_whole(text):
     assert fold(text) == unicodedata.normalize("NFKC", text)
-
-
-def split_batch(texts):
-    nothing = pa.nulls(len(texts), pa.string())
-    batch = pa.table({"number": range(len(texts)), "id": nothing, "group": nothing, "text": texts})
-    return [[s.decode() for s in row] for row in split_reviews(batch)["sentences"].to_pylist()]
-
-
-@given(st.lists(reviews | st.text("あ庭とですwA1、。/-", max_size=12), min_size=1, max_size=8))
-def test_a_batch_splits_as_each_review_does(texts):
-    assert split_batch(texts) == [split_sentences(text) for text in texts]
-
-
-def test_no_character_means_something_else_in_a_batch():
-    codes = [*range(0x80), *range(0x3000, 0x3100), *range(0x4DF0, 0xA010, 7)]
-    texts = [f"庭です{chr(code)}池。{chr(code)}" for code in codes]
-    assert split_batch(texts) == [split_sentences(text) for text in texts]

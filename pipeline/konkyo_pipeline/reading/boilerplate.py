@@ -1,0 +1,164 @@
+"""What stands in a review and is no sentence of its writer's."""
+
+import re
+from enum import StrEnum
+
+from konkyo_pipeline.reading.cleaning import clean
+from konkyo_pipeline.reading.sentences import has_words, split_clean
+
+
+class LeftOut(StrEnum):
+    SITE_WORDS = "site_words"
+    PLACEHOLDER = "placeholders"
+    STUMP = "stumps"
+    HEADING = "headings"
+    NO_WORDS = "symbols"
+    TRANSLATION = "translations"
+
+
+LONGEST_PLACEHOLDER = 60
+_SHORTEST_EXCERPT = 50
+"""A shorter review that ends in dots, with no "read more", trails off of its writer's will."""
+
+_REVIEW = "(?:レビュー|口コミ|クチコミ|コメント|投稿|本文|テキスト)"
+_BLANK = (
+    r"#?n/?a|nan|null|none|nil|undefined|#(?:name\?|value!|ref!)|deleted|removed|nothing"
+    r"|no (?:comments?|reviews?|text|positive|negative)|(?:特に|とくに)?(?:なし|無し|ナシ)"
+    r"|(?:特に|とくに)(?:ありません|[な無]い(?:です)?)|未(?:記入|入力|回答)|無(?:回答|記入)"
+    rf"|(?:{_REVIEW}|記[載入]|該当)(?:なし|無し)|評価のみ|空[白欄]"
+)
+_NOTICE = (
+    rf"(?:この)?{_REVIEW}(?:に)?は?{_REVIEW}?[はが]?"
+    r"(?:ありません|削除されました|削除されています|非表示です|非公開です|表示できません)"
+    rf"|この(?:ユーザー?|ゲスト|お客様|宿泊者)は.{{0,20}}{_REVIEW}.{{0,12}}(?:ません|ませんでした)"
+    r"|there are no comments available for this review|this guest did not leave a comment"
+)
+PLACEHOLDER = re.compile(rf"\s*[(\[<]?(?:{_BLANK}|(?:{_NOTICE})[。.]?)[)\]>]?\s*", re.IGNORECASE)
+
+_DAY = r"\d{2,4}[年/.-] ?\d\d?(?:[月/.-] ?\d\d?日?|月)?"
+_SITE_LINE = "|".join(
+    (
+        rf"この{_REVIEW}は.{{0,8}}(?:参考になり|役に立ち)ましたか\??",
+        r"(?:参考になった|役に立った|いいね) ?[:(]?[\d ]*[人件]?\)?",
+        r"\d+ ?人.{0,20}(?:参考になった|役に立った).{0,12}",
+        r"(?:違反|不適切な.{1,6})を報告(?:する)?",
+        r"Amazonで購入|.{0,24}レビュー済み|5つ星のうち ?[\d.]+|iPhoneから送信",
+        rf"(?:投稿|訪問|宿泊|利用|更新)(?:日時?|時期) ?:.{{0,24}}|{_DAY} ?(?:訪問|投稿)?",
+        r"(?:原文|翻訳|元の言語)を(?:表示|見る)(?:する)?|一部を表示|閉じる",
+        r".{0,12}(?:により|によって|で)(?:自動)?翻訳されました",
+        r"https?://[!-~]+",
+    )
+)
+_TOPIC = (
+    r"(?:良|よ|悪|わる)(?:かった|い)(?:点|所|ところ|こと)|(?:気になった|残念だった|残念な|不満な?|改善|満足な?)点"
+    r"|長所|短所|デ?メリット|総[評合括](?:評価)?|まとめ|追[記伸]|以上|感想|その他|最後に|[Pp]\.?[Ss]\.?"
+    r"|お?(?:部屋|風呂|食事|料理|値段)|[朝夕昼]食|温泉|立地|接客|サービス|設備|アメニティー?|雰囲気|味|価格"
+)
+_BULLET = "■□●○〇◆◇◎▼▽▲△▶►▫▪※*・•>→★☆-"
+_SCORE = r"[ :]*+(?:[★☆⭐\ufe0f]++ ?[\d.]*|[\d.]++(?:点|/\d+)?)"
+_NO_SENTENCE = re.compile(
+    rf"(?P<{LeftOut.PLACEHOLDER}>(?i:{PLACEHOLDER.pattern}))|(?P<{LeftOut.SITE_WORDS}>{_SITE_LINE})"
+    rf"|(?P<{LeftOut.HEADING}>[{_BULLET}]*(?:{_TOPIC})(?:について|編)?(?:{_SCORE}|[ :{_BULLET}]*)"
+    r"|[【<≪《\[][^】>≫》\]]{1,30}[】>≫》\]]|[■□◆◇▼][^ぁ-ん]{1,12}|[^:]{1,15}:)"
+)
+# A particle after it shows that it is a word of the sentence: 【松の間】に泊まった, ◎です.
+_LABEL = re.compile(
+    r"(?:[【<≪《\[][^】>≫》\]。]{1,20}[】>≫》\]]|\(\d\d?\)|\d\d?[.)](?!\d)"
+    rf"|[■□◆◇●★☆][^ ■□◆◇●★☆。、]{{1,10}}[■□◆◇★☆]"
+    rf"|(?:{_TOPIC})(?:について)? ?(?::|・・+|\.\.+|→)"
+    rf"|[^\W\dぁ-ん]{{1,8}} ?:(?![/)(])"
+    rf"|(?![★☆-][\d.])(?P<bullet>[{_BULLET}])(?![○〇●×]|(?P=bullet))\ufe0f?"
+    r")[ :]*+(?![がをにのはもへとや](?:[^ぁ-ん]|[おごはもて])|で[^きも]|という|って|から|さん|、)"
+)
+
+# Rakuten Travel appends the plan and the room, and some sites the owner's reply.
+_APPENDIX = re.compile(
+    r"【ご利用の(?:宿泊プラン|お部屋)】|^ *ご利用の(?:宿泊プラン|お部屋) *(?::|$)"
+    r"|(?:^ *|[【\[(<■])(?:オーナー|宿|ホテル|(?:宿泊)?施設|お?店|店舗|ショップ|デベロッパー?)"
+    r"(?:から|より)の(?:返信|回答)(?:[】\])>: ]|$)",
+    re.MULTILINE,
+)
+_TRANSLATED = re.compile(r"\((?:Google ?(?:による|で)?翻訳|Translated by Google)\)", re.IGNORECASE)
+_ORIGINAL = re.compile(r"\((?:原文|元の言語|オリジナル|Original)\)", re.IGNORECASE)
+_READ_MORE = re.compile(
+    r"(?:^|(?<=[。!?. ・>»\[(]))(?:続き|つづき|全文|もっと|さらに|すべて|全て|詳細|詳しく)[をは]?"
+    r"(?:読む|よむ|見る|みる|表示(?:する)?|こちら)[\])>»→. ]*$|(?<=[ぁ-ヾ一-鿿、])続きを読む$"
+    r"|(?:^|(?<=[. ]))(?i:(?:read|see|show) more|(?<=\.\.)more|(?<=\.\. )more)[>». ]*$",
+    re.MULTILINE,
+)
+_FINISHED = re.compile(r"(?:です|ます|ません|[しっ]た|残念|か[なも]|な[あぁ]|[すたん][ねよ])$")
+_KANA = re.compile("[ぁ-ゖァ-ヺ]")
+
+REACHES_FAR = re.compile(
+    r"[<&][/!#A-Za-z]|://|ご利用の|返信|回答|翻訳|原文|元の言語|オリジナル|ranslated|riginal"
+    r"|読む|よむ|見る|みる|表示|こちら(?![のはでにもをが])|[Mm]ore|[.…‥．]\s*$"
+)
+"""Finds, in raw text, whatever may make `own_sentences` treat other sentences differently."""
+
+
+def own_sentences(review: str) -> tuple[list[str], list[LeftOut]]:
+    """The writer's own sentences, and a reason for each thing that was left out.
+
+    >>> own_sentences("【庭】池が見えました。朝の粥がとても… 続きを読む")[0]
+    ['池が見えました。']
+    """
+    text = "\n".join(clean(review).splitlines())
+    if PLACEHOLDER.fullmatch(text):
+        return [], [LeftOut.PLACEHOLDER]
+    left_out = []
+    if appendix := _APPENDIX.search(text):
+        text = text[: appendix.start()]
+        left_out.append(LeftOut.SITE_WORDS)
+    if _TRANSLATED.search(text) or _ORIGINAL.search(text):
+        text = _japanese_side(text)
+        left_out.append(LeftOut.TRANSLATION)
+    *excerpts, rest = _READ_MORE.split(text)
+    sentences = []
+    for excerpt in excerpts:
+        sentences += _without_stump(excerpt.rstrip(" \n>»[("), left_out)
+        left_out.append(LeftOut.SITE_WORDS)
+    if len(rest := rest.rstrip()) >= _SHORTEST_EXCERPT and rest.endswith("...") and not appendix:
+        sentences += _without_stump(rest, left_out)
+    else:
+        sentences += split_clean(rest)
+    return without_labels(sentences, left_out), left_out
+
+
+def without_labels(sentences: list[str], left_out: list[LeftOut]) -> list[str]:
+    """Take off headings and list marks, and leave out the lines that hold nothing else."""
+    kept = []
+    for sentence in sentences:
+        while (label := _LABEL.match(sentence)) and has_words(sentence[label.end() :]):
+            sentence = sentence[label.end() :]
+        if sentence[-1] in "。!":
+            kept.append(sentence)
+        elif other := _NO_SENTENCE.fullmatch(sentence):
+            left_out.append(LeftOut(other.lastgroup or ""))
+        elif has_words(sentence):
+            kept.append(sentence)
+        else:
+            left_out.append(LeftOut.NO_WORDS)
+    return kept
+
+
+def _japanese_side(text: str) -> str:
+    """Of a review that Google gives in two languages, the original unless it is foreign."""
+    before, *translated = _TRANSLATED.split(text, maxsplit=1)
+    translation, *original = _ORIGINAL.split("".join(translated) or before, maxsplit=1)
+    written = "".join(original) or before
+    return written if _KANA.search(written) else translation
+
+
+def _without_stump(excerpt: str, left_out: list[LeftOut]) -> list[str]:
+    """The sentences of a review that a site cut short, less the one that it cut through."""
+    text = excerpt.rstrip(".・ \n")
+    sentences = split_clean(text)
+    if not sentences or text.endswith(tuple("。!?")):
+        return sentences
+    if _FINISHED.search(text):
+        return split_clean(excerpt)
+    # Had the last one been whole, anything after it would have begun another.
+    if split_clean(f"{text}次")[-1] == "次":
+        return sentences
+    left_out.append(LeftOut.STUMP)
+    return sentences[:-1]
