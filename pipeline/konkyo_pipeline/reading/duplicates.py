@@ -41,7 +41,8 @@ def _by_text(shards: str) -> str:
     """Copies of an earlier file's reviews, where no id, group or date tells the two apart.
 
     Many write 良かったです, so a short review also needs the same neighbour in both files, the
-    same group and day, or a file that shares mostly long reviews, in another order.
+    same group and day, or a file that shares mostly long reviews, in another order. In a file
+    with ids, a row that lacks one is left alone.
     """
     return f"""
         WITH review AS (
@@ -56,6 +57,9 @@ def _by_text(shards: str) -> str:
                 nullif(lag(content) OVER rows, content) AS above,
                 nullif(lead(content) OVER rows, content) AS below
             FROM review WINDOW rows AS (PARTITION BY file ORDER BY number)
+            QUALIFY id IS NOT NULL OR 2 * count(id) OVER (PARTITION BY file) < count(*) OVER (
+                PARTITION BY file
+            )
         ), shared AS (
             FROM placed SEMI JOIN (
                 SELECT content FROM review GROUP BY content HAVING min(file) < max(file)

@@ -25,7 +25,7 @@ _FACE = (
     rf"\({{1,3}}(?=[^()\n]{{0,12}}(?:[{_EYES}]|・[^()\n]?・|T[o.]?T\)|[-=+][.o][-=+]))"
     rf"(?:(?![1-9]|00|[A-Za-z]{{4}})[^(){_WORD}\n]|[ーノ艸人へ皿口ロ笑]){{2,14}}+\){{1,3}}"
     r"|\((?:\^[_\-o.ー]?\^|[-;>T]_[-;<T])|\^[_\-o.ー]?\^)"
-    rf"(?:[/;°>∩{_ARMS}]|ノシ?(?![ァ-ー])|[moObdpqvV](?![A-Za-z])|[-=]+(?=[☆★♪3]))*+"
+    rf"(?:[/;°>∩{_ARMS}]|ノ(?:シ(?![ァ-ー])|(?![ーンッイスドブベリルロ]))|[moObdpqvV](?![A-Za-z])|[-=]+(?=[☆★♪3]))*+"
 )
 _ASIDE = r"\((?:笑+|苦笑|爆笑|爆|泣|涙|汗|嬉|喜|怒|驚)(?:\)|(?= |$))"
 _LAUGH = (
@@ -150,8 +150,8 @@ def _sentence_end(line: str, start: int, token: re.Match[str]) -> int | None:
     if kind == "item":
         return left if left > start else None
     if token[0] == "!":
-        name = _NAME_BEFORE_MARK.search(line, max(start, left - _LONGEST_NAME), end + 1)
-        if name and name.end() == end:
+        names = _NAME_BEFORE_MARK.finditer(line, max(start, left - _LONGEST_NAME), end + 1)
+        if any(name.end() == end for name in names):
             return None
     is_whole = line[left] == "!" or (kind != "bracketed" and _IS_POLITE.match(line, left))
     if kind is None or (_QUOTES_IT if is_whole else _CARRIES_ON).match(line, end):

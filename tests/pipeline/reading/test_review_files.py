@@ -163,7 +163,7 @@ def test_a_list_in_a_cell_is_so_many_reviews(read):
     assert read("""id,reviews\n1,"['門が立派。\\n松', '坂が急。']"\n2,[]\n""") == expected
     assert read(json.dumps([{"reviews": ["門が立派。\n松", "坂が急。"]}]), "a.json") == expected
     for cell in ("[{'text': '門'}]", "['門' '坂']"):
-        with pytest.raises(KonkyoError, match="line 2: .* not text or a list of texts"):
+        with pytest.raises(KonkyoError, match=r"line 2: .* not text or a list of texts"):
             read(f"id,reviews\n1,{cell}\n")
 
 
