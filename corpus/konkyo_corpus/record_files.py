@@ -6,7 +6,6 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,13 @@ from konkyo_corpus import jrte, record_tools
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import BadValue, KonkyoError, Message
 from konkyo_corpus.japanese.marks import without_stop
-from konkyo_corpus.record_fields import Tokenise, label_key, make_record, without_brackets
+from konkyo_corpus.record_fields import (
+    Tokenise,
+    label_key,
+    label_names,
+    make_record,
+    without_brackets,
+)
 from konkyo_corpus.record_labels import Labels, class_names
 from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.record_rows import (
@@ -137,7 +142,7 @@ def read_records(
         for field, column in options.columns.items()
         if not (ignore_labels and field in _ANSWER_FIELDS)
     }
-    names = chain(header_names(mapped), record_tools.LABEL_STUDIO_TASK[1:])
+    names = [*header_names(mapped), record_tools.ANNOTATIONS]
     with open_table(path, names, options.encoding, jrte.UNQUOTED_LINE) as table:
         rows = list(table.rows)
     if not rows:
@@ -214,13 +219,14 @@ def _with_votings_joined(file: RecordFile) -> RecordFile:
 def _read_table(
     table: Table, rows: list[Row], request: _Request
 ) -> tuple[RecordFile, list[Fields]]:
-    table, rows = record_tools.flatten_label_studio(table, rows)
+    table, rows, tags = record_tools.flatten_label_studio(table, rows)
     places = find_columns(table, rows, request.options.columns, request.asked)
     paired, studio = "text" not in places, record_tools.is_label_studio(table)
     kinds = [k for k in (request.asked, *request.kinds) if k and k.paired == paired]
-    if studio and "label" not in places and not request.ignore_labels:
-        names = record_tools.known_names(kinds) | set(map(label_key, request.options.labels))
-        places["label"] = record_tools.choice_column(table, rows, names)
+    if studio and "label" not in request.options.columns and not request.ignore_labels:
+        names = set(map(label_key, request.options.labels)).union(*map(label_names, kinds))
+        if (choice := record_tools.choice_column(table, rows, tags, names)) is not None:
+            places["label"] = choice
     found = table_rows(table, rows, places)
     layout, counted = "jsonl" if table.format == "json" else "table", True
     if studio or ("annotator" in places and record_tools.has_row_per_annotator(found)):

@@ -70,9 +70,9 @@ class Labels:
                     label_key(as_text(row.known["label"])),
                     as_text(row.known["label_text"]),
                 )
-                if _CODE.fullmatch(code) and code not in self._given:
+                if _CODE.fullmatch(code):
                     earlier = self._named.setdefault(code, name)
-                    if _gist(earlier) != _gist(name):
+                    if _gist(earlier) != _gist(name) and code not in self._given:
                         return self._table.fault(
                             row.line,
                             Message(
@@ -106,6 +106,11 @@ class Labels:
 
     def answers(self, kind: TaskKind) -> dict[str, str | None]:
         """The answer for each value that is understood. None is for "no label"."""
+        known = self._known(kind)
+        meanings = {key: self._meaning(key) for key in self._first}
+        return {key: known[meaning] for key, meaning in meanings.items() if meaning in known}
+
+    def _known(self, kind: TaskKind) -> dict[str, str | None]:
         known: dict[str, str | None] = {}
         if kind.paired or self._named or not kind.jrte_codes:  # Else -1 may be for "negative".
             known |= dict.fromkeys(_NO_LABEL)
@@ -116,10 +121,7 @@ class Labels:
                 name: answer if answer in kind.answers else kind.labels[-1]
                 for name, answer in label_names(NLI).items()
             }
-        known |= label_names(kind)
-        return {
-            key: known[self._meaning(key)] for key in self._first if self._meaning(key) in known
-        }
+        return known | label_names(kind)
 
     def _has_jrte_codes(self, kind: TaskKind) -> bool:
         if self._explains_codes():
@@ -146,7 +148,13 @@ class Labels:
         """Rewrite the rows' labels and votes in the kind's own names, or say what is unclear."""
         if self._contradiction:
             raise self._contradiction
-        answers = self.answers(kind)
+        answers, known = self.answers(kind), self._known(kind)
+        for code in self._named.keys() & self._given.keys() & answers.keys():
+            if known.get(label_key(self._named[code]), answers[code]) != answers[code]:
+                logger.warning(
+                    "%s says that %s is %r. It is read as %s, as --label asks.",
+                    *(self._table.path, code, self._named[code], answers[code]),
+                )
         for key, (line, value) in self._first.items():
             if key not in answers:
                 raise self._table.fault(line, self._doubt(kind, key, value))

@@ -36,7 +36,8 @@ _PUBLIC_COLUMNS = {
     "label": ("gold_label", "entailment_label_Ja", "entailment_label", "labels"),
 }
 _PUBLIC_IDS = ("sentence_pair_id", "pair_id")
-_JSICK_SPLIT = "data"
+_DATA = "data"
+"""JSICK's name for the split, and older doccano's for the text."""
 _JSNLI_COLUMNS = {"label": 0, "premise": 1, "hypothesis": 2}
 _PAIR, _SENTENCE = ("premise", "hypothesis"), ("text",)
 _RESERVED = {fold_name(name) for name in (*OWN_COLUMNS, "campaign")}
@@ -139,9 +140,12 @@ def _usual_columns(table: Table, rows: Sequence[Row]) -> dict[str, int]:
     if places["id"] is None and (place := table.find(*_PUBLIC_IDS)) is not None:
         unique = len({table.text(row, place) for row in rows} - {""}) == len(rows)
         places["id"] = place if unique else None
-    if places["split"] is None and (place := table.find(_JSICK_SPLIT)) is not None:
-        values = {table.text(row, place) for row in rows} - {""}
-        places["split"] = place if all(map(find_split, values)) else None
+    if (place := table.find(_DATA)) is not None:
+        is_split = all(map(find_split, {table.text(row, place) for row in rows} - {""}))
+        if is_split and places["split"] is None:
+            places["split"] = place
+        elif places["text"] is None and not table.text(rows[0], place).startswith(("{", "[")):
+            places["text"] = place
     return {field: place for field, place in places.items() if place is not None}
 
 

@@ -5,46 +5,56 @@ doccano writes a list of labels (joined by `#` in CSV), in one file for each ann
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_fields import label_key, label_names
+from konkyo_corpus.record_fields import label_key
 from konkyo_corpus.record_rows import Fields
 from konkyo_corpus.tables import Row, Table
 from konkyo_corpus.tables.table import as_text
-from konkyo_corpus.tasks import TaskKind
 
-LABEL_STUDIO_TASK = ("data", "annotations")
+ANNOTATIONS = "annotations"
 
 _ANNOTATION_ID, _GROUND_TRUTH, _COMMENTS = "annotation_id", "ground_truth", "Comments"
-_ABOUT_THE_ANNOTATION = {
-    *(_ANNOTATION_ID, _GROUND_TRUTH),
+_ABOUT_WHO = {
+    *("annotator", _ANNOTATION_ID, _GROUND_TRUTH),
     *("created_at", "updated_at", "lead_time", "agreement", "history"),
 }
+"""What Label Studio says of who answered, when and how quickly. None of it is kept."""
 
 
-def flatten_label_studio(table: Table, rows: list[Row]) -> tuple[Table, list[Row]]:
-    """Label Studio's JSON as its CSV has it, with a row for each annotation. Others are kept."""
-    if table.format != "json" or not {*LABEL_STUDIO_TASK} <= {*table.columns}:
-        return table, rows
-    flat: list[tuple[int, dict[str, Any]]] = []
+def flatten_label_studio(table: Table, rows: list[Row]) -> tuple[Table, list[Row], list[str]]:
+    """Label Studio's JSON as its CSV has it, with a row for each annotation. Others are kept.
+
+    Also gives the columns that could be the annotators' choices.
+    """
+    if table.format != "json" or not {"data", ANNOTATIONS} <= {*table.columns}:
+        return table, rows, [name for name in table.columns if name not in (*_ABOUT_WHO, "id")]
+    tasks: list[tuple[int, dict[str, Any], list[dict[str, Any]]]] = []
     for line, cells in rows:
         task = dict(zip(table.columns, cells, strict=False))
         try:
-            item = {**task["data"], "id": task.get("id"), "annotator": None, _ANNOTATION_ID: None}
-            flat += [(line, item | answer) for answer in list(_annotations(task)) or [{}]]
+            tasks.append((line, {"id": task.get("id"), **task["data"]}, list(_annotations(task))))
         except (TypeError, KeyError, AttributeError):
             raise table.fault(line, "this is no task as Label Studio exports it.") from None
-    columns = list(dict.fromkeys(name for _, row in flat for name in row))
-    rows = [(line, list(map(row.get, columns))) for line, row in flat]
-    return replace(table, columns=columns), rows
+    answered = dict.fromkeys(name for *_, answers in tasks for answer in answers for name in answer)
+    answered |= dict.fromkeys(("annotator", _ANNOTATION_ID))
+    data = dict.fromkeys(name for _, item, _ in tasks for name in item)
+    columns = [*(f"source_{name}" if name in answered else name for name in data), *answered]
+    flat = [
+        (line, [*map(item.get, data), *map(answer.get, answered)])
+        for line, item, answers in tasks
+        for answer in answers or [{}]
+    ]
+    tags = [name for name in answered if name not in _ABOUT_WHO]
+    return replace(table, columns=columns), flat, tags
 
 
 def _annotations(task: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Skipped annotations are no answers, and neither are drafts or a model's predictions."""
-    for annotation in task.get("annotations") or ():
+    for annotation in task.get(ANNOTATIONS) or ():
         if not (annotation.get("was_cancelled") or annotation.get("skipped")):
             who = annotation.get("completed_by")
             yield {
@@ -62,26 +72,23 @@ def is_label_studio(table: Table) -> bool:
     return {"annotator", _ANNOTATION_ID} <= {*table.columns}
 
 
-def choice_column(table: Table, rows: Sequence[Row], names: Iterable[str]) -> int:
-    """The one column that holds only `names`. Label Studio calls it what the project's tag is."""
-    keys, fitting = set(names), []
-    for place, column in enumerate(table.columns):
-        values = {table.text(row, place) for row in rows} - {""}
-        about = column in (*_ABOUT_THE_ANNOTATION, "annotator", "id")
-        if values and not about and all(label_key(value) in keys for value in values):
-            fitting.append(place)
-    if len(fitting) != 1:
+def choice_column(
+    table: Table, rows: Sequence[Row], tags: Sequence[str], names: Set[str]
+) -> int | None:
+    """The one of `tags` that holds only `names`. Label Studio calls it what the project does."""
+    fitting = []
+    for tag in tags:
+        values = {table.text(row, table.columns.index(tag)) for row in rows} - {""}
+        if len(tags) == 1 or (values and all(label_key(value) in names for value in values)):
+            fitting.append(tag)
+    if len(fitting) > 1:
         raise KonkyoError(
             "{path} does not show which of {columns:.300} is the label.",
             path=table.path,
-            columns=", ".join(table.columns),
+            columns=", ".join(fitting),
             shell="Name it, with --map label=COLUMN.",
         )
-    return fitting[0]
-
-
-def known_names(kinds: Iterable[TaskKind]) -> set[str]:
-    return {name for kind in kinds for name in label_names(kind)}
+    return table.columns.index(fitting[0]) if fitting else None
 
 
 def has_row_per_annotator(rows: Sequence[Fields]) -> bool:
@@ -118,7 +125,7 @@ def _counted(rows: list[Fields]) -> Fields:
     extra = {
         name: value
         for name, value in first.extra.items()
-        if name not in _ABOUT_THE_ANNOTATION and all(row.extra.get(name) == value for row in rows)
+        if name not in _ABOUT_WHO and all(row.extra.get(name) == value for row in rows)
     }
     return Fields(first.line, known, extra)
 

@@ -2,7 +2,7 @@ import random
 
 from konkyo_corpus.audit import audit_records
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import ENTAILMENT, FEATURE
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI
 
 
 def corpus(label_of):
@@ -20,16 +20,16 @@ def corpus(label_of):
 
 def test_a_word_that_decides_the_label_is_found():
     report = corpus(lambda word, _: word == "絶品")
-    assert report["hypothesis_only"]["accuracy"] == 1
-    assert report["hypothesis_only"]["biased"]
-    first = report["giveaway_tokens"][0]
-    assert (first["token"], first["label"], first["share"]) == ("絶品", "entailment", 1)
+    assert report.hypothesis_only.accuracy == 1
+    assert report.hypothesis_only.biased
+    first = report.giveaway_tokens[0]
+    assert (first.token, first.label, first.share) == ("絶品", "entailment", 1)
 
 
 def test_labels_that_the_hypothesis_cannot_tell_show_no_bias():
     report = corpus(lambda _, chance: chance.random() < 0.4)
-    assert not report["hypothesis_only"]["biased"]
-    assert report["leakage"][1]["shared_hypothesis"] == report["duplicates"]["count"] == 0
+    assert not report.hypothesis_only.biased
+    assert report.leakage[1].shared_hypothesis == report.duplicates.count == 0
 
 
 def test_leaks_duplicates_and_contradictions_are_counted_across_campaigns():
@@ -40,12 +40,30 @@ def test_leaks_duplicates_and_contradictions_are_counted_across_campaigns():
     second = [pair("甲", "乙", "test", "non_entailment"), pair("丁", "丙", "test")]
     second += [pair("庚", "乙", "test"), pair("戊", "己", "train")]
     report = audit_records(ENTAILMENT, {"first": first, "second": second})
-    test = report["leakage"][1]
-    assert (test["shared_hypothesis"], test["same_item"], test["reversed_pair"]) == (2, 1, 1)
-    assert (report["duplicates"]["count"], report["contradictions"]["count"]) == (2, 1)
-    (example,) = report["contradictions"]["examples"]
-    assert [row["campaign"] for row in example["rows"]] == ["first", "second"]
-    assert report["hypothesis_only"] is None
+    test = report.leakage[1]
+    assert (test.shared_hypothesis, test.same_item, test.reversed_pair) == (2, 1, 1)
+    assert (report.duplicates.count, report.contradictions.count) == (2, 1)
+    (example,) = report.contradictions.examples
+    assert [row.campaign for row in example.rows] == ["first", "second"]
+    assert [[(row.campaign, row.id, row.split) for row in leak.rows] for leak in test.examples] == [
+        [("second", "甲乙", "test"), ("first", "甲乙", "train")],
+        [("second", "丁丙", "test"), ("first", "丙丁", "dev")],
+        [("second", "庚乙", "test"), ("first", "甲乙", "train")],
+    ]
+    assert report.hypothesis_only is None
+
+
+def test_bias_is_measured_over_all_of_three_labels():
+    words = dict(zip(NLI.labels, ("あります", "ありません", "有名です"), strict=True))
+    records = [
+        Record(
+            f"{n}{label}", "前提", f"{n}番が{word}", label=label, split="train" if n % 4 else "test"
+        )
+        for n in range(40)
+        for label, word in words.items()
+    ]
+    baseline = audit_records(NLI, {"base": records}).hypothesis_only
+    assert (baseline.accuracy, baseline.chance, baseline.biased) == (1, 1 / 3, True)
 
 
 def test_sentences_are_tokenised_to_find_giveaways():
@@ -55,5 +73,5 @@ def test_sentences_are_tokenised_to_find_giveaways():
         for number in range(9)
         for word, label in words.items()
     ]
-    found = audit_records(FEATURE, {"sentences": records})["giveaway_tokens"]
-    assert {token["token"]: token["label"] for token in found} == words
+    found = audit_records(FEATURE, {"sentences": records}).giveaway_tokens
+    assert {token.token: token.label for token in found} == words

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.jrte import jrte_line
+from konkyo_corpus.record_fields import tokenised
 from konkyo_corpus.record_files import read_records, write_jsonl
 from konkyo_corpus.records import Record, content_id
-from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY, TaskKind
+from konkyo_corpus.votes import voted_rationale
 
 PREMISE, HYPOTHESIS = "窓から港が見えました。", "窓から灯台が見えます。"
 TOKENS = ["窓から", "灯台", "が見えます"]
@@ -32,18 +34,6 @@ JRTE_ROWS = {
         "pn2\t1\t池が見事。\tnull\tdev",
     ],
 }
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(content, name="rows.csv", encoding="utf-8"):
-        if not isinstance(content, str):
-            name = "rows.jsonl"
-            content = "".join(json.dumps(row) + "\n" for row in content)
-        (tmp_path / name).write_bytes(content.encode(encoding))
-        return tmp_path / name
-
-    return write
 
 
 @pytest.mark.parametrize("kind", JRTE_ROWS, ids=lambda kind: kind.name)
@@ -117,7 +107,9 @@ def test_brackets_mark_given_tokens_without_changing_them(save):
 
 
 def test_fields_that_first_appear_late_are_read_and_extras_keep_their_type(save):
-    records = read_records(save([PAIR] * 1_500 + [PAIR | {"label": 1, "rank": 10}])).records
+    records = read_records(
+        save([PAIR] * 1_500 + [PAIR | {"label": "entailment", "rank": 10}])
+    ).records
     assert (records[-1].label, records[-1].extra) == ("entailment", {"rank": 10})
 
 
@@ -132,14 +124,14 @@ def test_fields_that_first_appear_late_are_read_and_extras_keep_their_type(save)
         ({"note": ["\ud83d"]}, "half a character"),
         ({"id": "a\tb"}, "must be printable"),
         ({"split": "holdout"}, "'holdout' is no split"),
-        ({"tokens": ["窓から", "港"]}, "do not spell the hypothesis"),
+        ({"tokens": ["窓から", "港"]}, "do not spell the sentence"),
         ({"tokens": TOKENS, "rationale": [3]}, "from 0 to 2"),
         ({"tokens": TOKENS, "rationale": [-1]}, "whole numbers"),
         ({"rationale": [1]}, "needs tokens"),
-        ({"rationale": "灯台"}, "the whole hypothesis"),
+        ({"rationale": "灯台"}, "the whole sentence"),
         ({"tokens": TOKENS, "rationale": [1], "label": "entailment"}, "cannot have a rationale"),
         ({"tokens": TOKENS, "token_votes": [1]}, "1 token_votes for 3 tokens"),
-        ({"votes": {"yes": 3}}, "votes names 'yes'"),
+        ({"votes": {"yes": 3}}, "'yes' is no entailment label"),
     ],
 )
 def test_a_bad_row_is_named_by_file_and_line(save, fields, message):
@@ -156,7 +148,7 @@ def test_the_task_of_sentences_comes_from_their_labels_or_from_the_caller(save):
     assert read_records(save("text,label\n池が見事。,Positive\n")).kind == POLARITY
     coded = save("text,label\n池が見事。,1\n")
     assert read_records(coded, FEATURE).records[0].label == "feature"
-    with pytest.raises(KonkyoError, match="feature or polarity"):
+    with pytest.raises(KonkyoError, match="feature / polarity"):
         read_records(coded)
     with pytest.raises(KonkyoError, match="holds polarity rows, but feature"):
         read_records(save(JRTE_ROWS[POLARITY][0], "pn.tsv"), FEATURE)
@@ -164,5 +156,52 @@ def test_the_task_of_sentences_comes_from_their_labels_or_from_the_caller(save):
 
 def test_a_repeated_row_counts_once_but_an_id_with_two_meanings_is_refused(save):
     assert len(read_records(save([PAIR, PAIR])).distinct().records) == 1
+    rows = [PAIR | {"id": "a", "label": label} for label in ENTAILMENT.labels]
     with pytest.raises(KonkyoError, match="line 2: line 1 has the same id"):
-        read_records(save([PAIR | {"label": 1}, PAIR | {"label": 0}])).distinct()
+        read_records(save(rows)).distinct()
+
+
+def test_rows_with_no_id_that_disagree_are_all_kept_under_ids_of_their_own(save):
+    rows = [PAIR | {"label": label} for label in ("entailment", "neutral", "neutral")]
+    records = read_records(save(rows)).distinct().records
+    assert [record.label for record in records] == ["entailment", "neutral"]
+    assert len({record.id for record in records}) == 2
+
+
+def test_an_item_in_two_splits_stays_in_the_held_out_one_and_the_notice_names_both(save, caplog):
+    rows = [PAIR | {"split": split} for split in ("train", "validation", "train")]
+    (record,) = read_records(save(rows)).distinct().records
+    assert record.split == "dev"
+    assert "the split dev repeats 1 of the items of train" in caplog.text
+
+
+TWO_VOTINGS = [
+    '{"0": 1, "1": 4}\t[["床が", 2], ["温かい", 0], ["<1>", 1], ["<unknown>", 0]]',
+    '{"0": 5, "1": 0}\t[["床が", 2], ["温かい", 3], ["<1>", 0], ["<unknown>", 0]]',
+    '{"0": 1, "1": 2}\t[["床が", 1], ["温かい", 0], ["<1>", 2], ["<unknown>", 0]]',
+    '[{"0": 3}, {"0": 1, "1": 4}]\t[["床が", 0], ["温かい", 1], ["<1>", 0], ["<unknown>", 2]]',
+]
+
+
+def test_two_votings_stay_apart_and_come_back_byte_for_byte(save, tmp_path):
+    lines = [f"rte{n}\t0\t床が温かい\t床暖房。\t{v}\tdev\n" for n, v in enumerate(TWO_VOTINGS)]
+    write_jsonl(tmp_path / "again.jsonl", read_records(save("".join(lines), "a.tsv")).records)
+    records = read_records(tmp_path / "again.jsonl").records
+    assert [jrte_line(ENTAILMENT, record) for record in records] == lines
+    assert records[0].votes == {"entailment": 4, "non_entailment": 1}
+    # Two of three workers, not of the five who voted on the label.
+    assert [voted_rationale(record) for record in records] == [(0,), (0, 1), (), ()]
+
+
+def test_a_sentence_kind_with_a_rationale_has_tokens_and_others_have_none(save):
+    labels = [{"name": "complaint", "rationale": True}, "other"]
+    kind = TaskKind.of("complaints", {"question": "不満ですか？", "labels": labels})
+    path = save("text,label\n[駐車場]が狭い。,complaint\n[朝]は晴れ。,other\n")
+    marked, plain = read_records(path, kinds=[kind, POLARITY]).records
+    assert (marked.text, marked.tokens, marked.rationale) == (
+        "駐車場が狭い。",
+        ("駐車場", "が狭い"),
+        (0,),
+    )
+    assert tokenised(plain, lambda text: [text[:-1]], kind).tokens == ("[朝]は晴れ",)
+    assert tokenised(plain, lambda text: [text[:-1]], POLARITY).tokens == ()

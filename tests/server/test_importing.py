@@ -1,12 +1,20 @@
+import json
+
+import pyarrow.parquet as pq
 import pytest
+from sqlalchemy import select
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.release.folder import read_release
 from konkyo_server.db import reading
+from konkyo_server.db.tables.campaigns import items
+from konkyo_server.services.adjudication.history import undo
 from konkyo_server.services.adjudication.sheets import review_queue
 from konkyo_server.services.campaigns.store import list_campaigns
 from konkyo_server.services.release.importing import import_files
 from konkyo_server.services.release.releasing import export_release
-from tests.server.adjudicating import decision_log, imported, item, read_rows, voted, write_rows
+from tests.server.adjudicating import decision_log, imported, read_rows, settle, voted, write_rows
+from tests.server.conftest import sqlite_only
 
 JRTE = {
     "rte.made_up.tsv": [
@@ -16,7 +24,9 @@ JRTE = {
         '[["=", 0], ["眺めが", 0], ["良い", 0], ["<1>", 3], ["<unknown>", 1]]\ttrain',
         'rte99q00003\t1\t枕が低い〜。\t枕は薄めでした。\t{"0": 0, "1": 5}\tnull\tdev',
         'rte99q00004\t1\t枕が低い〜。\t枕なし。\t[{"0": 3, "1": 2}, {"0": 2, "1": 3}]\tnull\ttest',
-        "rte99q00005\t1\t庭がある。\t庭を歩いた。\tnull\tnull\ttrain",
+        "rte99q00005\t1\t庭がある。\t仲居の山田花子さんと庭を歩いた。\tnull\tnull\ttrain",
+        'rte99q00006\t0\t池がある。\t庭を歩いた。\t{"0": 4, "1": 3}\t'
+        '[["池が", 2], ["ある", 0], ["<1>", 1], ["<unknown>", 0]]\ttrain',
     ],
     "my sentences.tsv": ['rhr99q00001\t1\t縁側が広い。\t{"0": 0, "1": 3}\tdev'],
     "pn.tsv": [
@@ -80,16 +90,17 @@ def test_undecided_labels_reach_neither_the_database_nor_the_queue(project, engi
     assert queues[0] == queues[1]
     assert len(queues[0].rows) == 12
     assert decision_log(engine) == []
+    with reading(engine) as connection:
+        assert set(connection.scalars(select(items.c.extra))) == {None}
 
 
 def test_a_release_imports_again_as_it_was(project, engine, tmp_path):
-    rows = [voted(0), voted(1, 0, 3, label="entailment"), voted(2, 1, 2, worker="w1")]
+    rows = [voted(0), voted(1, 0, 3, label="entailment"), voted(2, 1, 2, shop="港店")]
     rows.append(voted(3, 0, 3, label="non_entailment", rationale=[0], settled_by="majority"))
     imported(project, engine, rows)
     export_release(project, tmp_path / "first")
     first = tmp_path / "first/base.jsonl"
     assert [row["settled_by"] for row in read_rows(first)] == ["majority", "author"] * 2
-    assert item(engine, "item2").extra is None
     import_files(project, [first], name="again")
     export_release(project, tmp_path / "second", ["again"])
     assert (tmp_path / "second/base.jsonl").read_bytes() == first.read_bytes()
@@ -116,3 +127,77 @@ def test_pairs_that_nobody_has_answered_are_refused(project, tmp_path):
     path = write_rows(tmp_path / "pairs.jsonl", [{"premise": "甲です。", "hypothesis": "乙です。"}])
     with pytest.raises(KonkyoError, match="konkyo campaign create"):
         import_files(project, [path])
+
+
+def test_importing_again_restores_labels_that_were_undone(project, engine):
+    rows = [voted(n, label="non_entailment") for n in range(3)]
+    campaign = imported(project, engine, rows)
+    undo(engine, campaign, "ayumi", decision_log(engine)[0].batch)
+    settle(engine, campaign, "item0", label="entailment")
+    (again,) = import_files(project, [project.root / "base.jsonl"])
+    export_release(project, project.root / "out")
+    labels = [record.label for record in read_release(project.root / "out")["base"]]
+    assert (again.restored, labels) == (2, ["entailment", "non_entailment", "non_entailment"])
+
+
+def test_personal_data_is_held_unless_the_text_is_public(project, engine, tmp_path):
+    rows = [
+        {"text": "予約は090-1234-5678へ。", "label": "neutral"},
+        {"text": "庭が広い。", "label": "positive", "by": "ann@example.com", "shop": "港店"},
+    ]
+    path, out = write_rows(tmp_path / "valid-v1.jsonl", rows), tmp_path / "out"
+    assert import_files(project, [path])[0].held == 1
+    assert export_release(project, out)["campaigns"][0]["left_out"]["held"] == 1
+    assert [record.extra for record in read_release(out)["valid-v1"]] == [{"shop": "港店"}]
+    assert import_files(project, [path], public=True)[0].held == 0
+    export_release(project, out)
+    assert [len(record.extra) for record in read_release(out)["valid-v1"]] == [0, 2]
+
+
+@sqlite_only
+def test_an_extra_column_never_quotes_a_withheld_sentence(project, engine, tmp_path):
+    rows = [
+        voted(0, premise="あの人の家の隣でした。"),
+        voted(1, review="駅前！あの人の家の隣でした！"),
+    ]
+    settle(engine, imported(project, engine, rows), "item0", reason="personal_data")
+    export_release(project, tmp_path / "out")
+    assert [record.extra for record in read_release(tmp_path / "out")["base"]] == [{}]
+
+
+@sqlite_only
+def test_extra_columns_survive_in_every_form_that_has_columns(project, engine, tmp_path):
+    cells = [
+        {"stars": 5, "tags": ["海"], "campaign": "春", "n": 2**70},
+        {"stars": 3.5, "tags": "山", "sentence1": "=1+1"},
+    ]
+    imported(project, engine, [voted(n, split="train", **own) for n, own in enumerate(cells)])
+    export_release(project, tmp_path / "out")
+    cells[0]["source_campaign"] = cells[0].pop("campaign")
+    assert [record.extra for record in read_release(tmp_path / "out")["base"]] == cells
+    table = pq.read_table(tmp_path / "out/data/entailment/train.parquet").to_pydict()
+    assert (table["stars"], table["tags"]) == ([5, 3.5], ['["海"]', "山"])
+    assert (table["campaign"], table["n"]) == (["base"] * 2, [str(2**70), None])
+
+
+@sqlite_only
+def test_a_label_that_a_model_had_a_part_in_never_becomes_an_authors(project, engine, tmp_path):
+    weighed = {"label": "non_entailment", "settled_by": "votes_and_model", "probability": 0.8}
+    imported(project, engine, [voted(0, 1, 1, **weighed)])
+    export_release(project, tmp_path / "out")
+    (row,) = read_rows(tmp_path / "out/base.jsonl")
+    assert row.items() >= (weighed | {"rationale": [2]}).items()
+    assert "A model had a part" in (tmp_path / "out/README.md").read_text()
+
+
+@sqlite_only
+def test_the_command_maps_columns_and_codes_of_a_public_file(konkyo, project, engine, tmp_path):
+    path = tmp_path / "set.test.csv"
+    path.write_text("a,b,y\n犬が走る。,犬がいる。,0\n犬が走る。,犬は寝ている。,2\n", "euc-jp")
+    columns = ("--map", "premise=a", "--map", "hypothesis=b", "--map", "label=3")
+    codes = ("--label", "0=entailment", "--label", "2=contradiction", "--encoding", "euc-jp")
+    done = konkyo("import", path, *columns, *codes, "--public", "--licence", "MIT", "--json")
+    assert json.loads(done.stdout)["campaigns"][0]["task"] == "nli"
+    (entry,) = export_release(project, tmp_path / "out")["campaigns"]
+    assert (entry["splits"]["test"], entry["text_terms"]) == (2, "MIT")
+    assert set(entry["files"]) == {"table", "jsonl"}

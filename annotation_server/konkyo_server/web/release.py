@@ -41,7 +41,11 @@ def audit(
     with reading(engine) as connection:
         report = reports.report(connection, campaign, _AUDIT)
         known = {other.name: other for other in list_campaigns(connection)}
-    return render(request, "dashboard/audit.html", campaign=campaign, report=report, known=known)
+    # A report that is behind may name a campaign that has since been renamed or deleted.
+    audits = [audit for audit in report.value or () if known.keys() >= {*audit.campaigns}]
+    audits.sort(key=lambda audit: campaign.name not in audit.campaigns)
+    context = {"campaign": campaign, "report": report, "audits": audits, "known": known}
+    return render(request, "dashboard/audit.html", 200, **context)
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ def release_page(
         request,
         "dashboard/release.html",
         parts=parts,
+        known={one.name: one for one in chosen},
         partial=[one.id for one in chosen] != [one.id for one in offered],
         statements=_statements(chosen, parts),
         between_names=_BETWEEN_NAMES,

@@ -23,9 +23,10 @@ from konkyo_corpus.release.parts import (
 from konkyo_corpus.release.terms import JRTE_TERMS, Terms
 from konkyo_corpus.tables.table import as_text
 from konkyo_corpus.text import normalise
+from konkyo_corpus.withheld import sentence_key
 from konkyo_server.db.tables.campaigns import checks, items
 from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks, workers
-from konkyo_server.services.campaigns.holds import held_sentences
+from konkyo_server.services.campaigns.holds import Ruling, read_holds
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.release.selection import Selection
 from konkyo_server.services.suggestions import read_suggestions
@@ -64,11 +65,15 @@ def _without_private_cells(
     connection: Connection, campaign: Campaign, records: Sequence[Record]
 ) -> list[Record]:
     """An extra column can hold an address, or the whole review with a sentence that is withheld."""
-    held = held_sentences(connection)
+    withheld = [
+        key for key, hold in read_holds(connection).items() if hold.state == Ruling.WITHHELD
+    ]
 
     @cache
     def is_private(cell: str) -> bool:
-        return not campaign.public and (cell in held or has_personal_data(normalise(cell)))
+        letters = sentence_key(cell) if withheld else ""
+        quoted = any(key in letters for key in withheld)
+        return quoted or (not campaign.public and has_personal_data(normalise(cell)))
 
     emptied: Counter[str] = Counter()
     screened = list(records)
