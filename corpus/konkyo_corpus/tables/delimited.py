@@ -17,7 +17,6 @@ MAX_CELL_LENGTH = 10_000_000
 _SEPARATORS = ("\t", ",", ";")
 _ONE_COLUMN = "\x1f"  # ASCII's unit separator, which no text holds.
 _QUOTED = re.compile(r' *".*" *')
-_HOW_TO_QUOTE = 'Put quotes round the whole cell, and write each quote inside it as "".'
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
 
@@ -57,9 +56,13 @@ def _preview(path: Path, head: list[Line], separator: str) -> list[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         return [(head[reader.line_num - 1][0], row) for row in reader if "".join(row).strip()]
-    except csv.Error as error:
+    except csv.Error:
         raise KonkyoError(
-            f"{path}, line {head[reader.line_num - 1][0]}: {error}. Save it with a row a line."
+            "{path}, line {line}: a cell has over {limit:,} characters. Save the file with a row a"
+            " line.",
+            path=path,
+            line=head[reader.line_num - 1][0],
+            limit=MAX_CELL_LENGTH,
         ) from None
 
 
@@ -84,8 +87,12 @@ def _rows(path: Path, lines: Iterator[Line], separator: str, columns: list[str])
         cells = quoted.read(number, line) if '"' in line else line.split(separator)
         if len(cells) > width and "".join(cells[width:]).strip():
             raise KonkyoError(
-                f"{path}, line {number} has {len(cells)} cells, where {width} were expected. "
-                "Put quotes round a cell that holds the separator."
+                "{path}, line {line} has {found} cells, where {width} were expected. Put quotes "
+                "round a cell that holds the separator.",
+                path=path,
+                line=number,
+                found=len(cells),
+                width=width,
             )
         # Files joined by `cat` repeat the header.
         if cells[-1] == last_name and [cell.strip('\ufeff" ') for cell in cells] == columns:
@@ -117,17 +124,22 @@ class _QuotedRows:
         self._first, self._more = [line + "\n"], []
         try:
             cells = next(self._reader)
-        except csv.Error as error:
+        except csv.Error:
             # A database dump quotes nothing, as in `"絶景"の宿`. The row's end is not in doubt.
             cells = line.split(self._separator)
             if self._more or len(cells) != self._width or any(map(_QUOTED.fullmatch, cells)):
-                raise self._fault(number, f"a quoted cell does not close ({error})") from None
+                raise self._fault(number) from None
         if self._more and (self._separator == "\t" or len(cells) != self._width):
             widths = {text.count(self._separator) + 1 for text in (line, *self._more) if text}
+            # Two stray quotes look the same, and would make one row of several.
             if widths == {self._width}:
-                last = number + len(self._more)
-                raise self._fault(number, f"a quote joins what may be whole rows, to line {last}")
+                raise self._fault(number)
         return cells
 
-    def _fault(self, number: int, problem: str) -> KonkyoError:
-        return KonkyoError(f"{self._path}, line {number}: {problem}. {_HOW_TO_QUOTE}")
+    def _fault(self, number: int) -> KonkyoError:
+        return KonkyoError(
+            "{path}, line {line}: a quote leaves in doubt where the row ends. Put quotes round the"
+            " whole cell, and write each quote inside it twice.",
+            path=self._path,
+            line=number,
+        )

@@ -58,8 +58,10 @@ def _document(path: Path, start: int, lines: Iterator[tuple[int, str]]) -> Any:
         parts.append(line)
         if (size := size + len(line)) > MAX_LINE_LENGTH:
             raise KonkyoError(
-                f"{path} is one JSON document of over {MAX_LINE_LENGTH:,} characters. "
-                "Save it as JSON Lines, which has no limit."
+                "{path} is one JSON document of over {limit:,} characters. Save it as JSON Lines, "
+                "which has no limit.",
+                path=path,
+                limit=MAX_LINE_LENGTH,
             )
     return _parse(path, start, "\n".join(parts))
 
@@ -78,7 +80,11 @@ def _document_rows(
         return [document]
     lists = [item for item in document.values() if _is_list_of(item, dict)]
     if len(lists) > 1:
-        raise KonkyoError(f"{path} holds {len(lists)} lists of objects. Keep only the one meant.")
+        raise KonkyoError(
+            "{path} holds {count} lists of objects. Keep only the one meant.",
+            path=path,
+            count=len(lists),
+        )
     return lists[0] if lists else [document]
 
 
@@ -113,16 +119,28 @@ def _parse(path: Path, start: int, text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        place = f"line {start + error.lineno - 1}, column {error.colno}"
-        raise KonkyoError(f"{path}, {place} is not valid JSON: {error.msg}.") from None
+        raise KonkyoError(
+            "{path}, line {line}, column {column} is not valid JSON: {cause}.",
+            path=path,
+            line=start + error.lineno - 1,
+            column=error.colno,
+            cause=error.msg,
+        ) from None
     except (ValueError, RecursionError):
-        raise KonkyoError(f"{path}, line {start}: a JSON value is too long or deep.") from None
+        raise KonkyoError(
+            "{path}, line {line}: a JSON value is too long or deep.", path=path, line=start
+        ) from None
 
 
 def _only_objects(path: Path, values: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
     for number, value in values:
         if not isinstance(value, dict):
-            raise KonkyoError(f"{path}, line {number}: expected a JSON object, got {value!r:.40}.")
+            raise KonkyoError(
+                "{path}, line {line}: expected a JSON object, got {value!r:.40}.",
+                path=path,
+                line=number,
+                value=value,
+            )
         if value:
             yield number, value
 
@@ -141,9 +159,13 @@ def _as_rows(path: Path, objects: Iterable[tuple[int, Any]], columns: list[str])
         allowance += _EMPTY_CELLS_A_VALUE * len(value) - len(columns)
         if len(columns) > MAX_KEYS or allowance < 0:
             raise KonkyoError(
-                f"{path}, line {number}: its rows have {len(columns):,} different keys, too many "
-                f"for a table (the limit is {MAX_KEYS:,}, and fewer if most rows lack them). "
-                "Give every row the same keys, and remove those that are not needed."
+                "{path}, line {line}: its rows have {count:,} different keys, too many for a table"
+                " (the limit is {limit:,}, and fewer if most rows lack them). Give every row the "
+                "same keys, and remove those that are not needed.",
+                path=path,
+                line=number,
+                count=len(columns),
+                limit=MAX_KEYS,
             )
         cells = [None] * len(columns)
         for key, item in value.items():

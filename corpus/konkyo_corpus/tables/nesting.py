@@ -52,8 +52,10 @@ class Unnester:
                     lists[name] = rows
         if len(lists) > 1:
             raise KonkyoError(
-                f"{self.path} holds {len(lists)} lists of objects: {', '.join(lists):.200}. "
-                "Keep only the one meant, or name its field with --column LIST.FIELD."
+                "{path} holds {count} lists of objects. Keep only the one meant.",
+                path=self.path,
+                count=len(lists),
+                shell=f"Or name its field, as in --column {next(iter(lists))}.FIELD.",
             )
         for name, rows in lists.items():
             del fields[name]

@@ -57,12 +57,14 @@ def input_files(paths: Iterable[Path], skip: Collection[Path] = ()) -> list[Path
                 elif _suffix(file) in _UNREAD_SUFFIXES:
                     logger.warning("%s is not read. Unpack it, or save it as xlsx or CSV.", file)
             if not found:
-                raise KonkyoError(f"{path} holds no {', '.join(sorted(_SUFFIXES))} file.")
+                raise KonkyoError(
+                    "{path} holds no {kinds} file.", path=path, kinds=", ".join(sorted(_SUFFIXES))
+                )
             files += found
         elif path == STANDARD_INPUT or path.exists():
             files.append(path)
         else:
-            raise KonkyoError(f"{path} does not exist. Check the path.")
+            raise KonkyoError("{path} does not exist. Check the path.", path=path)
     return files
 
 
@@ -103,8 +105,10 @@ def _unzip(path: Path, stream: IO[bytes], stack: ExitStack) -> tuple[IO[bytes], 
             return stream, _suffix(path)
         if len(tables := _tables_in(archive)) != 1:
             raise KonkyoError(
-                f"{path} is a zip archive of {len(tables)} tables, not one. "
-                "Unzip it, and name the files or their folder."
+                "{path} is a zip archive of {count} tables, not one. Unzip it, and use the files "
+                "in it.",
+                path=path,
+                count=len(tables),
             )
         check_expansion(path, os.fstat(stream.fileno()).st_size, tables[0].file_size)
         unzipped = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
@@ -112,8 +116,10 @@ def _unzip(path: Path, stream: IO[bytes], stack: ExitStack) -> tuple[IO[bytes], 
             shutil.copyfileobj(table, unzipped)
     except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise KonkyoError(
-            f"{path} is a damaged or locked zip file or workbook ({error}). "
-            "Unzip it or save it again."
+            "{path} is a damaged or locked zip file or workbook ({cause}). Unzip it or save it "
+            "again.",
+            path=path,
+            cause=error,
         ) from None
     unzipped.seek(0)
     return unzipped, _suffix(Path(tables[0].filename))
@@ -143,14 +149,17 @@ def open_table(
         if magic == b"PAR1":
             return read_parquet(path, stream)
         if magic == b"\xd0\xcf\x11\xe0":
-            raise KonkyoError(f"{path} is an old or locked Excel file. Save it as plain xlsx.")
+            raise KonkyoError(
+                "{path} is an old or locked Excel file. Save it as plain xlsx.", path=path
+            )
         body = dropwhile(lambda line: not line[1].strip(), numbered_lines(stream, path, encoding))
         head = list(islice(body, 3))
         lines, start = chain(head, body), "".join(line[:100] for _, line in head)
         if _MARKUP_START.match(start):
             raise KonkyoError(
-                f"{path} is a web page (HTML or XML), whatever its name says. "
-                "Open it in Excel, and save it as xlsx or CSV."
+                "{path} is a web page (HTML or XML), whatever its name says. Open it in Excel, and"
+                " save it as xlsx or CSV.",
+                path=path,
             )
         if head and (suffix in _JSON_SUFFIXES or _JSON_START.match(start)):
             return read_json(path, lines, folded, set(map(fold_name, nested)))

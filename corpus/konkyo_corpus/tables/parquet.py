@@ -19,7 +19,12 @@ def read_parquet(path: Path, stream: IO[bytes]) -> Table:
     from pyarrow import ArrowException, parquet, string, types
 
     def damaged(error: Exception) -> KonkyoError:
-        return KonkyoError(f"{path} is a damaged Parquet file ({error}). Copy it again.")
+        return KonkyoError(
+            "{path} is a damaged {kind} file ({cause}). Copy it again.",
+            path=path,
+            kind="Parquet",
+            cause=error,
+        )
 
     def values(column: Any) -> Any:
         # Hive and Impala write text as bytes, and Python has no type for nanoseconds.

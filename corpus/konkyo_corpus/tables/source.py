@@ -49,14 +49,22 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         try:
             yield stream
         except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-            raise KonkyoError(f"{path} is a damaged gzip file ({error}). Copy it again.") from None
+            raise KonkyoError(
+                "{path} is a damaged {kind} file ({cause}). Copy it again.",
+                path=path,
+                kind="gzip",
+                cause=error,
+            ) from None
 
 
 def check_expansion(path: Path, packed: int, unpacked: int) -> None:
     if unpacked > (limit := max(EXPANSION_ALLOWED_BYTES, MAX_EXPANSION * packed)):
         raise KonkyoError(
-            f"{path} expands from {packed:,} bytes to over {limit:,}, the limit for a file of its "
-            "size. If it really holds so much, save it as plain CSV, which has no limit."
+            "{path} expands from {size:,} bytes to over {limit:,}, the limit for a file of its "
+            "size. If it really holds so much, save it as plain CSV, which has no limit.",
+            path=path,
+            size=packed,
+            limit=limit,
         )
 
 
@@ -94,8 +102,11 @@ def _encoding_of(head: bytes, path: Path) -> str:
         return "utf_8" if "utf_8" in fitting else fitting[0]
     line = head.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
     raise KonkyoError(
-        f"{path} is not valid UTF-8, UTF-16, CP932 or EUC-JP. If it is meant to be UTF-8, mend "
-        f"line {line}. Otherwise save it again as UTF-8, or name its encoding with --encoding."
+        "{path} is not valid UTF-8, UTF-16, CP932 or EUC-JP. If it is meant to be UTF-8, mend line"
+        " {line}. Otherwise save it again as UTF-8.",
+        path=path,
+        line=line,
+        shell="Or name its encoding with --encoding.",
     )
 
 
@@ -114,8 +125,11 @@ def _blocks_of_lines(stream: IO[bytes], path: Path, codec: str) -> Iterator[list
         number += len(lines)
         if sum(map(len, unfinished)) > MAX_LINE_LENGTH:
             raise KonkyoError(
-                f"{path}, line {number}: it has over {MAX_LINE_LENGTH:,} characters. "
-                "Save the file with a row a line."
+                "{path}, line {line}: it has over {limit:,} characters. Save the file with a row a"
+                " line.",
+                path=path,
+                line=number,
+                limit=MAX_LINE_LENGTH,
             )
         yield lines
     if any(unfinished):
@@ -128,7 +142,7 @@ def _codec(encoding: str) -> str:
         "".encode(name)  # Refuses codecs that are not for text, such as zip.
     except LookupError:
         raise KonkyoError(
-            f"There is no encoding {encoding!r}. Use utf-8, utf-16, cp932 or euc-jp."
+            "There is no encoding {name!r}. Use utf-8, utf-16, cp932 or euc-jp.", name=encoding
         ) from None
     # What Windows calls Shift_JIS is CP932, which adds ①, ㈱ and 髙.
     return {"utf-8": "utf-8-sig", "shift_jis": "cp932"}.get(name, name)
@@ -142,6 +156,10 @@ def _undecodable(path: Path, line: int, codec: str, error: UnicodeError) -> Konk
         line += before.replace("\r\n", "\n").replace("\r", "\n").count("\n")
         what = f"byte 0x{error.object[error.start]:02X}"
     return KonkyoError(
-        f"{path}, line {line}: {what} is not valid {codec.removesuffix('-sig').upper()}. "
-        "Mend that line, or save the file again as UTF-8."
+        "{path}, line {line}: {what} is not valid {encoding}. Mend that line, or save the file "
+        "again as UTF-8.",
+        path=path,
+        line=line,
+        what=what,
+        encoding=codec.removesuffix("-sig").upper(),
     )

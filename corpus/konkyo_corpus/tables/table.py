@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.errors import KonkyoError, Message
 from konkyo_corpus.text import fold_name
 
 Row = tuple[int, list[Any]]
@@ -37,7 +37,9 @@ class Table:
         folded = [fold_name(column) for column in self.columns]
         for name in map(fold_name, names):
             if folded.count(name) > 1:
-                raise KonkyoError(f"{self.path} has two columns named {name!r}. Rename one.")
+                raise KonkyoError(
+                    "{path} has two columns named {name!r}. Rename one.", path=self.path, name=name
+                )
             if name in folded:
                 return folded.index(name)
         return None
@@ -47,8 +49,14 @@ class Table:
         cells = row[1]
         return as_text(cells[column]).strip() if column is not None and column < len(cells) else ""
 
-    def fault(self, line: int, problem: str) -> KonkyoError:
-        return KonkyoError(f"{self.path}, line {line}: {problem}")
+    def fault(
+        self, line: int, problem: str | Message | KonkyoError, /, **values: Any
+    ) -> KonkyoError:
+        """A fault in a row. A string is a `Message`'s template if it comes with `values`."""
+        said = Message(problem, **values) if isinstance(problem, str) else problem
+        return KonkyoError(
+            "{path}, line {line}: {problem}", path=self.path, line=line, problem=said
+        )
 
 
 def as_text(value: Any) -> str:

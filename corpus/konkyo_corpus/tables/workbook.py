@@ -30,8 +30,10 @@ def read_workbook(path: Path, stream: IO[bytes], names: Set[str]) -> Table:
     headers = {tuple(columns) for columns, _ in chosen.values()}
     if len(chosen) > 1 and (len(headers) > 1 or not any(headers)):
         raise KonkyoError(
-            f"{path} has several sheets that could be meant: {', '.join(chosen)}. "
-            "Save the right one as a file of its own."
+            "{path} has several sheets that could be meant: {sheets}. Save the right one as a file"
+            " of its own.",
+            path=path,
+            sheets=", ".join(chosen),
         )
     rows = chain.from_iterable(rows for _, rows in chosen.values())
     return Table(path, "workbook", list(next(iter(headers), ())), rows)
@@ -51,7 +53,10 @@ def _sheets(path: Path, stream: IO[bytes]) -> Iterator[tuple[str, list[Row]]]:
                 yield sheet.name, [row for row in rows if "".join(map(as_text, row[1])).strip()]
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise KonkyoError(
-            f"{path} is a zip file but no readable workbook ({error}). Unzip it or save it again."
+            "{path} is a damaged or locked zip file or workbook ({cause}). Unzip it or save it "
+            "again.",
+            path=path,
+            cause=error,
         ) from None
 
 
@@ -59,15 +64,16 @@ def _check_size(path: Path, archive: zipfile.ZipFile) -> None:
     def check(size: int) -> int:
         if size > MAX_WORKBOOK_BYTES:
             raise KonkyoError(
-                f"{path} expands to over {MAX_WORKBOOK_BYTES:,} bytes, the limit for a workbook. "
-                f"{advice}"
+                "{path} expands to over {limit:,} bytes, the limit for a workbook. Save it as CSV,"
+                " which has no limit.",
+                path=path,
+                limit=MAX_WORKBOOK_BYTES,
             )
         return size
 
     def parts(kind: str) -> Iterator[bytes]:
         return (archive.read(name) for name in archive.namelist() if kind in name.lower())
 
-    advice = "Save it as CSV, which has no limit."
     size = check(sum(part.file_size for part in archive.infolist()))
     starts: list[int] = []
     for strings in parts("sharedstrings.xml"):
@@ -80,8 +86,12 @@ def _check_size(path: Path, archive: zipfile.ZipFile) -> None:
         height = max(map(int, _ROW.findall(sheet)), default=0)
         if width * height > MAX_SHEET_CELLS:
             raise KonkyoError(
-                f"{path} has a sheet that reaches to row {height:,} and column {width:,}, over "
-                f"{MAX_SHEET_CELLS:,} cells. Delete the stray rows and columns. Or: {advice}"
+                "{path} has a sheet that reaches to row {height:,} and column {width:,}, over "
+                "{limit:,} cells. Save it as CSV, or delete the stray rows and columns.",
+                path=path,
+                height=height,
+                width=width,
+                limit=MAX_SHEET_CELLS,
             )
 
 
