@@ -1,10 +1,18 @@
-"""Where the pipeline's sentences become a campaign's items."""
+"""Where the pipeline's sentences and models meet the campaigns."""
 
-import heapq
+import logging
+from collections.abc import Iterator
 
+from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import MAX_SENTENCE_LENGTH, Record, content_id
-from konkyo_pipeline.filters.results import sentences
+from konkyo_server.db import existing
+from konkyo_server.services.campaigns.drafts import unasked_pool
+from konkyo_server.services.campaigns.items import sample_of
+from konkyo_server.services.campaigns.store import Campaign
+from konkyo_server.services.suggestions import collect_suggestions
+
+log = logging.getLogger(__name__)
 
 
 def stage_items(project: Project, stage: str, sample: int | None = None) -> list[Record]:
@@ -12,11 +20,32 @@ def stage_items(project: Project, stage: str, sample: int | None = None) -> list
 
     A larger sample holds the smaller one, so a campaign can be grown by adding it.
     """
-    texts = (
-        text
-        for batch in sentences(project, stage)
-        for text in batch["text"].to_pylist()
-        if len(text) <= MAX_SENTENCE_LENGTH
-    )
-    chosen = heapq.nsmallest(sample, texts, key=content_id) if sample else texts
-    return [Record(content_id(text), text=text) for text in chosen]
+    return sample_of(stage_records(project, stage), sample)
+
+
+def stage_records(project: Project, stage: str) -> Iterator[Record]:
+    from konkyo_pipeline.filters.results import sentences
+
+    for batch in sentences(project, stage):
+        for text in batch["text"].to_pylist():
+            if len(text) <= MAX_SENTENCE_LENGTH:
+                yield Record(content_id(text), text=text)
+
+
+def suggest_for_drafts(project: Project, campaign: Campaign) -> None:
+    """Have a model read the items that checks are drafted from, since the server cannot.
+
+    Without one the drafts come with no answer, so a model that cannot be had stops nothing.
+    """
+    from konkyo.steps.suggesting import ModelSource
+    from konkyo_pipeline.models.load import has_model
+
+    if not has_model(project, campaign.kind):
+        return
+    try:
+        source = ModelSource(project, campaign.kind)
+    except KonkyoError as error:
+        log.warning("%s The drafts will come without a proposed answer.", error)
+        return
+    with existing(project) as engine:
+        collect_suggestions(engine, campaign.id, source, unasked_pool(campaign))

@@ -10,10 +10,15 @@ from sqlalchemy import select
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import write_jsonl
+from konkyo_corpus.record_options import ReadOptions
+from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_server.db import opened, reading
 from konkyo_server.db.tables.campaigns import checks, items
 from konkyo_server.services.campaigns.creation import add_to_campaign, create_campaign
 from konkyo_server.services.campaigns.lifecycle import campaign_statuses
+from konkyo_server.services.campaigns.rules import Rules
+from konkyo_server.services.campaigns.settings import RuleOptions
+from konkyo_server.services.release.importing import import_files
 from tests.server.crowd import answers, pairs
 
 
@@ -69,8 +74,8 @@ def test_the_invitation_is_printed_with_the_public_url(konkyo, write, monkeypatc
 @pytest.mark.parametrize(
     ("given", "advice"),
     [
-        (pairs(9, True), "needs at least 10"),
-        (pairs(5, True) * 2, "has 5 usable"),
+        (pairs(9, True), "needs at least 10 checks"),
+        (pairs(5, True) * 2, "would have 5"),
         (pairs(20, True)[::2], "two different answers"),
         ([*pairs(10, True), *pairs(1)], "line 11: a check needs a label"),
         ([replace(check, rationale=None) for check in pairs(10, True)], "line 2: .* rationale"),
@@ -82,15 +87,70 @@ def test_a_campaign_does_not_open_on_weak_checks(project, write, given, advice):
     assert campaign_statuses(project) == []
 
 
-def test_doing_without_checks_must_be_asked_for_and_sentences_get_five_workers(project, tmp_path):
-    (path := tmp_path / "s.csv").write_text("text\n縁側が広い。\n縁側が広い。\n", encoding="cp932")
-    with pytest.raises(KonkyoError, match="--no-checks"):
-        create_campaign(project, "pn", path, None, "polarity")
-    assert (
-        create_campaign(project, "pn", path, None, "polarity", checks_per_task=0).rules.per_item
-        == 5
+def test_without_checks_a_campaign_waits_on_its_drafts_and_sentences_get_five_workers(
+    project, tmp_path
+):
+    (path := tmp_path / "s.csv").write_text(
+        "text,label\n縁側が広い。,7\n縁側が広い。,\n", encoding="cp932"
     )
-    assert campaign_statuses(project)[0].items == 1
+    assert create_campaign(project, "pn", path, task="polarity").rules.per_item == 5
+    made = campaign_statuses(project)[0]
+    assert (made.state, made.items, made.drafts, made.checks) == ("paused", 1, 1, {})
+
+
+def test_rows_on_which_workers_differed_are_no_checks(project, write, caplog):
+    votes = [(3, 0, 0), (0, 3, 0)] * 5 + [(2, 1, 0), (0, 2, 1), (0, 3, 0)]
+    voted = [
+        replace(check, votes=dict(zip(ENTAILMENT.answers, counts, strict=True)))
+        for check, counts in zip(pairs(13, True), votes, strict=True)
+    ]
+    create_campaign(project, "base", pairs(3), write("c.jsonl", voted))
+    assert len(rows(project, checks)) == 10
+    assert "left out 3 of the checks (line 11, 12, 13)" in caplog.text
+
+
+def test_what_a_pilot_asked_is_left_out_unless_it_is_wanted(project, write, caplog):
+    path, guards = write("i.jsonl", pairs(30)), write("c.jsonl", pairs(10, True))
+    create_campaign(project, "pilot", path, guards, sample=5)
+    assert add_to_campaign(project, "pilot", path, sample=8) == (3, 0)
+    create_campaign(project, "base", path, "pilot")
+    assert "Left out 8 of the items, which were asked already in pilot" in caplog.text
+    assert len({row.key for row in rows(project, items)}) == len(rows(project, items)) == 30
+    with pytest.raises(KonkyoError, match="--ask-again"):
+        create_campaign(project, "third", path, "pilot")
+    create_campaign(project, "again", path, "pilot", ask_again=True)
+    create_campaign(project, "three-way", path, task="nli")
+    found = [(c.items, sum(c.checks.values())) for c in campaign_statuses(project)]
+    assert found == [(8, 10), (22, 10), (30, 10), (30, 0)]
+
+
+def test_labelled_items_lent_as_checks_are_announced(project, write, caplog):
+    import_files(project, [write("gold.jsonl", pairs(12, True))])
+    create_campaign(project, "base", pairs(3), "gold")
+    assert "12 of the checks are items of gold. A release leaves them out" in caplog.text
+    with pytest.raises(KonkyoError, match="neither a file of checks nor a campaign"):
+        create_campaign(project, "other", pairs(3, start=3), "silver")
+
+
+def test_a_column_map_may_describe_only_one_of_two_files(project, write, tmp_path):
+    (path := tmp_path / "i.csv").write_text("甲,乙\n池が見えた。,池がある。\n", encoding="utf-8")
+    guards, mapped = write("c.jsonl", pairs(10, True)), {"premise": "甲", "hypothesis": "乙"}
+    with pytest.raises(KonkyoError, match="丙"):
+        create_campaign(project, "a", guards, guards, read_options=ReadOptions({"premise": "丙"}))
+    create_campaign(project, "a", path, guards, read_options=ReadOptions(mapped))
+    assert rows(project, items)[0].hypothesis == "池がある。"
+
+
+def test_a_campaign_is_renamed_planned_and_deleted_from_the_command_line(konkyo, project):
+    create_campaign(project, "draft", pairs(40), task="entailment", price=30)
+    konkyo("campaign", "rename", "draft", "本番")
+    assert "360 JPY at 30 JPY a task" in konkyo("campaign", "plan", "本番").stdout
+    konkyo("campaign", "delete", "本番")
+    assert campaign_statuses(project) == []
+
+
+def test_every_rule_is_a_keyword_of_create_campaign():
+    assert RuleOptions.__annotations__.keys() == Rules.model_fields.keys()
 
 
 def test_given_tokens_are_kept_unless_the_checks_are_recut(project, write):
@@ -125,7 +185,7 @@ def test_adding_passes_over_what_is_there_and_refuses_an_id_with_two_meanings(pr
     assert [row.position for row in rows(project, items)] == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize("name", ["../up", "a/b", "", "BASE", "end."])
+@pytest.mark.parametrize("name", ["../up", "a/b", "", "BASE", "end.", "長" * 51])
 def test_a_name_must_be_new_and_safe_in_a_path(project, name):
     create_campaign(project, "base", pairs(1), None, "entailment", checks_per_task=0)
     with pytest.raises(KonkyoError, match="name"):

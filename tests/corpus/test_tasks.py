@@ -4,7 +4,10 @@ import re
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import BUILT_IN, ENTAILMENT, project_kinds, stored_kind, task_kind
+from konkyo_server.services.campaigns.briefing import briefing
+from konkyo_server.services.campaigns.creation import create_campaign
 
 FOR_CHILDREN = """
 [tasks.for_children]
@@ -62,3 +65,39 @@ def test_a_faulty_definition_is_refused_with_its_cause(project, text, cause):
     settle(project, text)
     with pytest.raises(KonkyoError, match=cause):
         project_kinds(project)
+
+
+def test_examples_written_as_tables_are_cut_into_tokens_when_a_campaign_is_made(project):
+    settle(
+        project,
+        FOR_CHILDREN
+        + """practice = [
+          { text = "店内に[子ども用の椅子が]あります。", label = "yes", reason = "設備。" },
+          { text = "夜は静かです。", label = "no" },
+        ]
+        [campaign]
+        pay = { ja = "1 件 30 円です。" }
+        """,
+    )
+    made = create_campaign(project, "kids", [Record("s", text="広いです。")], task="for_children")
+    texts = briefing(made, "en")
+    marked, plain = texts.practice
+    assert "".join(marked.tokens[place] for place in marked.rationale) == "子ども用の椅子が"
+    assert (marked.reason, marked.tokens[0]) == ("設備。", "店内に")
+    assert (plain.tokens, plain.rationale) == (("夜は", "静かです"), ())
+    assert texts.pay == "1 件 30 円です。"
+
+
+@pytest.mark.parametrize(
+    ("example", "cause"),
+    [
+        ('{ text = "広い。", label = "maybe" }', "must be one of yes, no, unknown"),
+        ('{ text = "広い。", label = "yes" }', r"\[tasks.for_children\].*広い.*needs words marked"),
+        ('{ text = "[広い]。", label = "no" }', "takes no marked words"),
+        ('{ premise = "広い。", label = "no" }', "number 1 needs text"),
+    ],
+)
+def test_a_faulty_example_stops_the_campaign_from_being_made(project, example, cause):
+    settle(project, f"{FOR_CHILDREN}examples = [{example}]")
+    with pytest.raises(KonkyoError, match=cause):
+        create_campaign(project, "kids", [Record("s", text="広いです。")], task="for_children")

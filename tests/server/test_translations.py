@@ -6,6 +6,7 @@ from pathlib import Path
 from string import Formatter
 
 import pytest
+from jinja2 import Environment, PackageLoader
 from pydantic import ValidationError
 
 import konkyo_corpus
@@ -22,7 +23,7 @@ SOURCES += [*CORPUS.glob("tables/*.py"), *CORPUS.glob("record*.py"), CORPUS / "j
 COMMAND_LINE_ONLY = {"serving.py", "simulation.py", "sheets.py", "importing.py"}
 # Each call that words a message, and which argument holds it.
 SPEAKERS = {"Message": 0, "KonkyoError": 0, "BadValue": 0, "HTTPException": 1, "fault": 1}
-SPEAKERS |= {"NotFound": 0, "Conflict": 0, "NotSignedIn": 0}
+SPEAKERS |= {"NotFound": 0, "Conflict": 0, "NotSignedIn": 0, "StaleForm": 0}
 COMMAND_LINE_WORDS = re.compile(r"(?<!\w)--[a-z]|`konkyo |konkyo [a-z]+ [a-z]+ [A-Z]{4}")
 
 japanese = translations("ja").gettext
@@ -56,6 +57,19 @@ def faults_in(source):
 def test_every_message_that_can_reach_a_page_has_its_japanese(source):
     faults = [f"{source}:{line} {fault}" for line, fault in faults_in(source)]
     assert not faults, "\n".join(faults)
+
+
+def test_every_text_in_a_template_has_its_japanese():
+    loader = PackageLoader("konkyo_server")
+    environment = Environment(loader=loader, extensions=["jinja2.ext.i18n"])
+    environment.policies["ext.i18n.trimmed"] = True
+    texts = {
+        text[0] if isinstance(text, tuple) else text
+        for name in loader.list_templates()
+        for *_, text in environment.extract_translations(loader.get_source(environment, name)[0])
+    }
+    assert len(texts) > 100
+    assert {text for text in texts if text and japanese(text) is text} == set()
 
 
 def test_a_page_gets_neither_the_command_lines_advice_nor_the_servers_folders():

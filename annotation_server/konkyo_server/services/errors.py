@@ -10,6 +10,10 @@ class NotSignedIn(KonkyoError):
     """401."""
 
 
+class StaleForm(KonkyoError):
+    """403."""
+
+
 class NotFound(KonkyoError):
     """404."""
 

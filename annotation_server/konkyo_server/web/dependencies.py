@@ -3,7 +3,7 @@
 import secrets
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Path, Request
+from fastapi import APIRouter, Depends, Form, Path, Request
 from pydantic import Field
 from sqlalchemy import Engine
 
@@ -11,6 +11,7 @@ from konkyo_corpus.project import Project
 from konkyo_server.db import reading
 from konkyo_server.services.accounts import Author, signed_in_author
 from konkyo_server.services.campaigns.store import Campaign, find_campaign
+from konkyo_server.services.errors import StaleForm
 
 AUTHOR_COOKIE = "konkyo_author"
 MAX_ROW_ID = 2**31 - 1
@@ -32,6 +33,14 @@ RowId = Annotated[int, Path(ge=1, le=MAX_ROW_ID)]
 RowIds = Annotated[tuple[Annotated[int, Field(ge=1, le=MAX_ROW_ID)], ...], Form()]
 
 
+async def _typed_fields(request: Request) -> dict[str, str]:
+    return {key: value for key, value in (await request.form()).items() if isinstance(value, str)}
+
+
+TypedFields = Annotated[dict[str, str], Depends(_typed_fields)]
+"""A form as it was typed. The last field of a name counts, so a ticked box outranks a default."""
+
+
 def _session(request: Request, engine: Database) -> Author:
     request.state.author = author = signed_in_author(engine, request.cookies.get(AUTHOR_COOKIE, ""))
     return author
@@ -41,7 +50,7 @@ async def _author(request: Request, author: Annotated[Author, Depends(_session)]
     if request.method not in ("GET", "HEAD"):
         token = request.headers.get("x-csrf-token") or (await request.form()).get("csrf")
         if not secrets.compare_digest(str(token).encode(), author.csrf.encode()):
-            raise HTTPException(403, "This form is out of date. Reload the page and try again.")
+            raise StaleForm("This form is out of date. Reload the page and try again.")
     return author
 
 

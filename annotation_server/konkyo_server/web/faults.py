@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -11,13 +11,13 @@ from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 
 from konkyo_corpus.errors import KonkyoError, Message
-from konkyo_server.services.errors import Conflict, NotFound, NotSignedIn, refusal
+from konkyo_server.services.errors import Conflict, NotFound, NotSignedIn, StaleForm, refusal
 from konkyo_server.web.i18n import translate
 from konkyo_server.web.pages import redirect, render
 
 log = logging.getLogger(__name__)
 
-_STATUS = {NotSignedIn: 401, NotFound: 404, Conflict: 409}
+_STATUS = {NotSignedIn: 401, StaleForm: 403, NotFound: 404, Conflict: 409}
 _UNAVAILABLE = (exc.OperationalError, exc.TimeoutError)
 
 
@@ -47,11 +47,21 @@ def _fault(error: Exception) -> tuple[int, Message, Mapping[str, str]]:
 
 async def _reply(request: Request, error: Exception) -> Response:
     (status, message, headers), path = _fault(error), request.scope["path"]
-    if status == 401 and request.method == "GET" and path.startswith("/dashboard"):
-        return redirect(f"/login?{urlencode({'next': path})}")
+    in_dashboard = path.startswith("/dashboard")
+    if status == 401 and request.method == "GET" and in_dashboard:
+        wanted = quote(path) + (f"?{request.url.query}" if request.url.query else "")
+        return redirect(f"/login?{urlencode({'next': wanted})}")
     text = translate(request, message)
     if path.startswith("/api/") or "text/html" not in request.headers.get("accept", ""):
         return JSONResponse({"detail": text}, status, headers)
+    if isinstance(error, NotSignedIn | StaleForm) and in_dashboard and _is_plain_form(request):
+        fields = [field for field in (await request.form()).multi_items() if field[0] != "csrf"]
+        return render(request, "resume.html", status, fields=fields)
     response = render(request, "fault.html", status, message=text)
     response.headers.update(headers)
     return response
+
+
+def _is_plain_form(request: Request) -> bool:
+    """Whether the request can be made again from a page, as one with a file cannot."""
+    return request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded")

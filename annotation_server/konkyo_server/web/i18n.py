@@ -9,7 +9,8 @@ from babel.support import Translations
 from fastapi import Request
 
 from konkyo_corpus.errors import KonkyoError, Message
-from konkyo_server.services.campaigns.briefing import LANGUAGES, LOCALES
+from konkyo_corpus.tasks import LANGUAGES
+from konkyo_server.services.campaigns.briefing import LOCALES
 
 LANGUAGE_COOKIE = "konkyo_language"
 

@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from konkyo_server.services.campaigns.briefing import LANGUAGES
+from konkyo_corpus.tasks import LANGUAGES
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.web.i18n import LANGUAGE_COOKIE, language_of, translations
 
@@ -19,6 +19,11 @@ YEAR = 365 * 86_400
 def campaign_url(campaign: Campaign, page: str = "") -> str:
     """The path of a campaign's overview, or of its `page`, such as `workers`."""
     return f"/dashboard/campaigns/{quote(campaign.name)}/{page}".rstrip("/")
+
+
+def public_url(request: Request) -> str:
+    """Where other people reach this server, for links that an author hands on."""
+    return str(request.app.state.settings.public_url or request.base_url).rstrip("/")
 
 
 def _when(seconds: float | None) -> str:

@@ -1,7 +1,7 @@
 """The kinds of question that workers answer. A kind is data: see docs/tasks.md."""
 
 from konkyo_corpus.tasks.catalogue import BUILT_IN, Domain, project_kinds, stored_kind, task_kind
-from konkyo_corpus.tasks.definition import UNKNOWN, Wording
+from konkyo_corpus.tasks.definition import LANGUAGES, UNKNOWN, Wording
 from konkyo_corpus.tasks.kind import TaskKind
 
 ENTAILMENT = BUILT_IN["entailment"]
@@ -13,6 +13,7 @@ __all__ = [
     "BUILT_IN",
     "ENTAILMENT",
     "FEATURE",
+    "LANGUAGES",
     "NLI",
     "POLARITY",
     "UNKNOWN",

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -24,6 +24,12 @@ class Domain(Settings):
     section = "domain"
 
     subject: Wording = _LODGING
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not self.subject:
+            raise ValueError('the subject is empty. Write one, as in subject = "飲食店"')
+        return self
 
     @property
     def is_lodging(self) -> bool:

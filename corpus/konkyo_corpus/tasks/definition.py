@@ -3,10 +3,20 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from konkyo_corpus.text import fold_name
 
+LANGUAGES = ("ja", "en")
 UNKNOWN = "unknown"
 """A worker's "cannot judge". It is an answer, never a label."""
 MAX_TEXT_LENGTH = 5_000
@@ -25,7 +35,7 @@ Name = Annotated[str, AfterValidator(_safe_name)]
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
 class Wording(_Table):
@@ -61,7 +71,21 @@ class Label(_Table):
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, value: Any) -> Any:
-        return {"name": value} if isinstance(value, str) else value
+        return {"name": value} if isinstance(value, str | int) else value
+
+
+class _Example(_Table):
+    """A worked example or a practice question, with any marked words in `[ ]`."""
+
+    premise: str = ""
+    hypothesis: str = ""
+    text: str = ""
+    label: str
+    reason: Wording = Wording()
+
+    def block(self, language: str) -> str:
+        lines = (self.premise, self.hypothesis, self.text, self.label, self.reason[language])
+        return "\n".join(" ".join(line.split()) for line in lines if line.strip())
 
 
 class JrteLayout(_Table):
@@ -78,9 +102,26 @@ class Definition(_Table):
     instructions: Wording = Wording()
     examples: Wording = Wording()
     practice: Wording = Wording()
-    per_item: int = Field(3, ge=1, le=99)
+    per_item: int = Field(3, ge=0, le=99)
     unknown_counts_as: str | None = None
     jrte: JrteLayout | None = None
+
+    @field_validator("examples", "practice", mode="before")
+    @classmethod
+    def _from_tables(cls, value: Any, info: ValidationInfo) -> Any:
+        """A list of tables becomes the blocks of lines that the settings page edits."""
+        if not isinstance(value, list):
+            return value
+        examples = TypeAdapter(list[_Example]).validate_python(value)
+        wanted = {"premise", "hypothesis"} if info.data.get("input") == "pair" else {"text"}
+        for number, example in enumerate(examples, 1):
+            if example.model_fields_set - {"label", "reason"} != wanted:
+                keys = " and ".join(sorted(wanted, reverse=True))
+                raise ValueError(f"number {number} needs {keys}, and no other sentence")
+        return {
+            language: "\n\n".join(example.block(language) for example in examples)
+            for language in LANGUAGES
+        }
 
     @model_validator(mode="after")
     def _is_workable(self) -> Self:

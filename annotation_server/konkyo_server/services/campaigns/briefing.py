@@ -1,6 +1,5 @@
 """What workers read before a task: the standard texts, or the author's in their place."""
 
-import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,30 +7,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Engine
-
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_fields import find_answer
-from konkyo_corpus.tasks import TaskKind
-from konkyo_server.db import writing
-from konkyo_server.services.campaigns.store import Campaign, find_campaign, revise_campaign
+from konkyo_corpus.record_fields import Tokenise
+from konkyo_corpus.tasks import LANGUAGES, TaskKind
+from konkyo_corpus.tasks.definition import MAX_TEXT_LENGTH
+from konkyo_corpus.tasks.examples import Example, cut_examples, parse_examples
+from konkyo_server.services.campaigns.store import Campaign
 
-LANGUAGES = ("en", "ja")
 LOCALES = Path(__file__).parents[2] / "locales"
 PARTS = ("instructions", "examples", "practice", "pay", "consent")
-MAX_TEXT_LENGTH = 5_000
-
-
-@dataclass(frozen=True)
-class Example:
-    """A question with its answer and the reason, to read or to practise on."""
-
-    sentence: str
-    """The premise, or the only sentence."""
-    tokens: tuple[str, ...]
-    label: str
-    rationale: tuple[int, ...]
-    reason: str
+EXAMPLE_PARTS = ("examples", "practice")
 
 
 @dataclass(frozen=True)
@@ -55,33 +40,37 @@ def briefing(campaign: Campaign, language: str) -> Briefing:
 
 
 def texts_of(campaign: Campaign, language: str) -> dict[str, str]:
-    """Each part as a worker gets it.
+    """Each part as a worker gets it."""
+    standard = _standard(campaign, language)
+    return {part: own_text(campaign.texts, part, language) or standard[part] for part in PARTS}
 
-    The author's words, even in the other language, outrank a standard text that they replaced.
+
+def own_text(texts: Mapping[str, str], part: str, language: str) -> str:
+    """The author's words for a part, or nothing where the standard text serves.
+
+    Every worker reads Japanese, so the Japanese stands in until the English is written or reset.
     """
-    texts = _standard(campaign, language)
-    for source in sorted(LANGUAGES, key=lambda source: source == language):
-        for part in PARTS:
-            texts[part] = campaign.texts.get(f"{part}.{source}", texts[part])
-    return texts
+    return texts.get(f"{part}.{language}", texts.get(f"{part}.ja", ""))
 
 
-def save_texts(engine: Engine, name: str, language: str, texts: Mapping[str, str]) -> None:
-    """Keep the parts that the author changed. An empty part goes back to the standard text."""
-    with writing(engine) as connection:
-        campaign = find_campaign(connection, name)
-        shown, kept = texts_of(campaign, language), dict(campaign.texts)
-        for part in PARTS:
-            text = "\n".join(line.rstrip() for line in texts[part].strip().splitlines())
-            if len(text) > MAX_TEXT_LENGTH or "\0" in text:
-                raise KonkyoError("A text may hold at most 5,000 characters, and no NUL.")
-            if part in ("examples", "practice"):
-                parse_examples(campaign.kind, text)
-            if not text:
-                kept.pop(f"{part}.{language}", None)
-            elif text != shown[part]:
-                kept[f"{part}.{language}"] = text
-        revise_campaign(connection, campaign, texts=kept)
+def checked_text(kind: TaskKind, part: str, text: str, tokenise: Tokenise) -> str:
+    """A part as it is stored."""
+    text = "\n".join(line.rstrip() for line in text.strip().splitlines())
+    if len(text) > MAX_TEXT_LENGTH or "\0" in text:
+        raise KonkyoError("A text may hold at most 5,000 characters, and no NUL.")
+    return cut_examples(kind, text, tokenise) if part in EXAMPLE_PARTS else text
+
+
+def with_cut_examples(kind: TaskKind, tokenise: Tokenise) -> TaskKind:
+    """The kind as a campaign stores it, with its examples checked and cut into tokens."""
+    cut = {
+        part: {
+            language: checked_text(kind, part, getattr(kind.definition, part)[language], tokenise)
+            for language in LANGUAGES
+        }
+        for part in EXAMPLE_PARTS
+    }
+    return TaskKind.of(kind.name, kind.stored() | cut)
 
 
 @cache
@@ -103,29 +92,3 @@ def _standard(campaign: Campaign, language: str) -> dict[str, str]:
         "consent": catalogue["consent"],
     }
     return {part: texts[part].strip() for part in PARTS}
-
-
-def parse_examples(kind: TaskKind, text: str) -> list[Example]:
-    """Read blocks of lines, with a blank line between them.
-
-    A block is the sentence; for a pair, the hypothesis with `|` between its tokens and `[ ]`
-    round the unsupported ones; the answer; and the reason.
-    """
-    blocks = (block.splitlines() for block in re.split(r"\n{2,}", text) if block)
-    return [_example(kind, lines) for lines in blocks]
-
-
-def _example(kind: TaskKind, lines: list[str]) -> Example:
-    where = f"The example that begins {lines[0][:20]!r}"
-    if len(lines) < (wanted := 4 if kind.paired else 3):
-        raise KonkyoError(f"{where} needs {wanted} lines.")
-    if not (label := find_answer(kind, lines[wanted - 2])):
-        raise KonkyoError(f"{where} needs one of {', '.join(kind.answers)} on line {wanted - 1}.")
-    pieces = [piece.strip() for piece in re.split("[|｜]", lines[1])] if kind.paired else []
-    tokens = tuple(re.sub(r"^[\[［](.+)[\]］]$", r"\1", piece) for piece in pieces)
-    rationale = tuple(index for index, token in enumerate(tokens) if token != pieces[index])
-    if bool(rationale) != (label in kind.rationale_labels) or not all(tokens):
-        raise KonkyoError(
-            f"{where} needs whole tokens in [ ] if, and only if, it is non_entailment."
-        )
-    return Example(lines[0], tokens, label, rationale, " ".join(lines[wanted - 1 :]))

@@ -1,31 +1,46 @@
-"""A campaign's check questions: adding, promoting and retiring them."""
+"""A campaign's check questions: adding, mending, retiring and bringing them back."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, insert, select, update
+from sqlalchemy import Connection, Engine, Row, delete, exists, insert, select, update
 
-from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.grading import shortfall
-from konkyo_corpus.personal_data import has_personal_data
+from konkyo_corpus.errors import KonkyoError, Message
+from konkyo_corpus.grading import MIN_CHECKS, shortfall
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import writing
-from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import checks, items
-from konkyo_server.db.tables.crowd import judgments, workers
-from konkyo_server.services.campaigns.items import content_columns, content_of
+from konkyo_server.db.tables.crowd import assignments, tasks, workers
+from konkyo_server.services.adjudication.decisions import (
+    Decision,
+    add_decisions,
+    decision_row,
+    select_decided,
+    standing_rationale,
+)
+from konkyo_server.services.campaigns.budget import keep_open
+from konkyo_server.services.campaigns.holds import held_sentences, hold_records
+from konkyo_server.services.campaigns.items import Content, content_columns, content_of
+from konkyo_server.services.campaigns.states import CHECK_IN_USE, IN_PLAY
 from konkyo_server.services.campaigns.store import Campaign, find_campaign, revise_campaign
 from konkyo_server.services.errors import Conflict, NotFound
 
 MAX_CHECKS = 10_000
+UNTOUCHED = items.c.votes.is_(None) & (items.c.leased == 0)
+"""The items that no worker has answered, or is answering."""
 
 
 def question_record(row: Row[Any], **known: Any) -> Record:
     """The question in a row of `items` or `checks`."""
     return Record(row.key, row.premise, row.hypothesis, row.text, tuple(row.tokens), **known)
+
+
+def check_record(row: Row[Any]) -> Record:
+    """A row of `checks`, with its answer."""
+    return question_record(row, label=row.label, rationale=tuple(row.rationale))
 
 
 def with_voted_rationale(kind: TaskKind, record: Record) -> Record:
@@ -35,46 +50,87 @@ def with_voted_rationale(kind: TaskKind, record: Record) -> Record:
     return replace(record, rationale=voted_rationale(record))
 
 
-def flaw(kind: TaskKind, record: Record) -> str | None:
+def flaw(kind: TaskKind, record: Record) -> Message | None:
     """Why a labelled, tokenised record cannot serve as a check."""
-    if has_personal_data(*record.sentences):
-        return "A check must not hold an e-mail address or a phone number."
+    if any(count for answer, count in (record.votes or {}).items() if answer != record.label):
+        return Message("Not every worker gave this answer, so careful workers would fail it.")
     if record.label not in kind.rationale_labels:
-        return "Only a non-entailment check has marked words." if record.rationale else None
+        return Message("This answer takes no marked words.") if record.rationale else None
     if not record.rationale:
-        return "A non-entailment check needs its unsupported words marked."
+        return Message("This answer needs its words marked.")
     if len(record.tokens) < 2:
-        return "A non-entailment check needs two or more tokens to choose from."
+        return Message("This answer needs two or more tokens to choose from.")
     return None
 
 
-def add_checks(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> int:
+def checks_in_use(connection: Connection, campaign: Campaign) -> list[Record]:
+    in_use = select(checks).where(checks.c.campaign_id == campaign.id, CHECK_IN_USE)
+    return [check_record(row) for row in connection.execute(in_use.order_by(checks.c.id))]
+
+
+def check_labels(connection: Connection, campaign: Campaign) -> list[str]:
+    """The label of each check in use."""
+    in_use = select(checks.c.label).where(checks.c.campaign_id == campaign.id, CHECK_IN_USE)
+    return list(connection.scalars(in_use))
+
+
+def lacks_checks(connection: Connection, campaign: Campaign) -> bool:
+    """Whether the campaign's tasks hold checks, and it has too few to guard them."""
+    return bool(campaign.rules.checks_per_task and shortfall(check_labels(connection, campaign)))
+
+
+def require_checks(connection: Connection, campaign: Campaign, shell: str = "") -> None:
+    """Refuse to let a campaign run on checks that cannot guard it."""
+    if lacks_checks(connection, campaign):
+        raise Conflict(
+            "An open campaign needs at least {least} checks, with two different answers among "
+            "them. {name} would have {count}.",
+            least=MIN_CHECKS,
+            name=campaign.name,
+            count=len(check_labels(connection, campaign)),
+            shell=shell,
+        )
+
+
+def add_checks(
+    connection: Connection,
+    campaign: Campaign,
+    records: Sequence[Record],
+    drafted_by: str | None = None,
+) -> int:
     """Add the flawless records that are not checks yet, and return how many those were.
 
-    One that is also an item of the campaign promotes it, and takes its id.
+    One that is also a finished item of the campaign takes that item's id.
     """
-    new = _new_checks(connection, campaign, records)
-    if not new:
+    if not (new := _new_checks(connection, campaign, records)):
         return 0
-    asked = items.c.hypothesis if campaign.kind.paired else items.c.text
-    similar = select(items).filter_by(campaign_id=campaign.id)
-    similar = similar.where(asked.in_({record.sentences[-1] for record in new}))
-    promoted = {content_of(item): item for item in connection.execute(similar)}
+    promoted, stored = _items_like(connection, campaign, new), []
     for record in new:
         item = promoted.get(content_of(record))
         if item and not item.finished:
             raise Conflict(
-                f"Workers are still judging {record.sentences[-1]!r}. "
-                "It can become a check once it is finished."
+                "Workers are still judging {sentence!r}. It can be a check once it is finished.",
+                sentence=record.sentences[-1],
             )
-        row = content_columns(replace(record, id=item.key) if item else record)
-        row |= {"campaign_id": campaign.id, "label": record.label}
-        row |= {"rationale": record.rationale or ()}
+        stored.append(replace(record, id=item.key) if item else record)
+        row = content_columns(stored[-1]) | {"campaign_id": campaign.id, "drafted_by": drafted_by}
+        row |= {"label": record.label, "rationale": record.rationale or ()}
         check_id = connection.execute(insert(checks).returning(checks.c.id), row).scalar_one()
         if item:
             _count_as_met(connection, item.id, check_id)
+    hold_records(connection, campaign, stored)
     revise_campaign(connection, campaign)
     return len(new)
+
+
+def _items_like(
+    connection: Connection, campaign: Campaign, records: Sequence[Record]
+) -> dict[Content, Row[Any]]:
+    asked = items.c.hypothesis if campaign.kind.paired else items.c.text
+    similar = select_decided().where(
+        items.c.campaign_id == campaign.id, asked.in_({record.sentences[-1] for record in records})
+    )
+    return {content_of(item): item for item in connection.execute(similar)}
 
 
 def _new_checks(
@@ -87,65 +143,113 @@ def _new_checks(
         if content_of(record) not in labels:
             new.append(record)
         if labels.setdefault(content_of(record), record.label) != record.label:
-            raise Conflict(f"Two checks ask {record.sentences[-1]!r} but differ in their answers.")
+            raise Conflict(
+                "Two checks ask {sentence!r} but differ in their answers.",
+                sentence=record.sentences[-1],
+            )
     if len(labels) > MAX_CHECKS:
-        raise KonkyoError(f"A campaign holds at most {MAX_CHECKS:,} checks. Use fewer.")
+        raise KonkyoError("A campaign holds at most {most:,} checks. Use fewer.", most=MAX_CHECKS)
     return new
 
 
 def _count_as_met(connection: Connection, item_id: int, check_id: int) -> None:
-    """Those who judged a promoted item meet it again only after all the other checks."""
-    judges = select(workers).join(judgments).where(judgments.c.item_id == item_id)
-    for worker in connection.execute(judges).all():
+    """Those who were given a promoted item meet it again only after all the other checks."""
+    given = select(workers).join(assignments).where(assignments.c.item_id == item_id)
+    for worker in connection.execute(given).all():
         met = [*worker.checks_met, check_id]
         connection.execute(update(workers).filter_by(id=worker.id).values(checks_met=met))
 
 
-def check_labels(connection: Connection, campaign: Campaign) -> list[str]:
-    """The label of each check in use."""
-    active = select(checks.c.label).filter_by(campaign_id=campaign.id, retired=False)
-    return list(connection.scalars(active))
+def add_own_check(
+    connection: Connection,
+    campaign: Campaign,
+    author: str,
+    record: Record,
+    drafted_by: str | None = None,
+) -> str | None:
+    """Add a check whose answer `author` has given.
 
-
-def require_checks(connection: Connection, campaign: Campaign, advice: str) -> None:
-    """Refuse to let a campaign run on checks that cannot guard it."""
-    if campaign.rules.checks_per_task and (lack := shortfall(check_labels(connection, campaign))):
-        raise Conflict(f"The campaign {campaign.name} {lack}. {advice}")
-
-
-def add_check(engine: Engine, campaign: Campaign, record: Record) -> None:
-    """Add one check that an author has written or promoted."""
-    if problem := flaw(campaign.kind, record):
+    If it is an item too, that answer becomes the author's decision on it, so the item is released
+    with its label and no worker is paid for it. The decision's batch is then returned.
+    """
+    if problem := flaw(campaign.kind, replace(record, votes=None)):
         raise KonkyoError(problem)
+    batch = None
+    item = _items_like(connection, campaign, [record]).get(content_of(record))
+    if item and not item.excluded:
+        spared = update(items).where(items.c.id == item.id, UNTOUCHED)
+        connection.execute(spared.values(needed=0, finished=True))
+        same_tokens = tuple(item.tokens) == record.tokens
+        decision = Decision(record.label, record.rationale if same_tokens else None)
+        row = decision_row(campaign.kind, item, author, decision)
+        batch = add_decisions(connection, campaign, author, [row]).token
+    if not add_checks(connection, campaign, [record], drafted_by):
+        raise Conflict("This is a check already.")
+    held = held_sentences(connection)
+    if not item and any(sentence in held for sentence in record.sentences):
+        raise KonkyoError("A check must not hold personal data, such as a name or a phone number.")
+    keep_open(connection, campaign)
+    return batch
+
+
+def save_check(
+    engine: Engine, campaign: Campaign, author: str, record: Record, replacing: int | None = None
+) -> None:
+    """Add a check that an author has written or promoted, or one `replacing` an old one."""
     with writing(engine) as connection:
-        if not add_checks(connection, campaign, [record]):
+        campaign = find_campaign(connection, campaign.name)
+        old = find_check(connection, campaign, replacing) if replacing else None
+        if old and old.retired:
+            raise Conflict("Someone has changed or retired this check meanwhile.")
+        if old:
+            withdraw_check(connection, campaign, old.id)
+        add_own_check(connection, campaign, author, record, old.drafted_by if old else None)
+        if old and not campaign.paused:
+            require_checks(connection, campaign)
+
+
+def withdraw_check(connection: Connection, campaign: Campaign, check_id: int) -> None:
+    """Delete a check, or only retire it once tasks may hold it, so they can still be graded."""
+    if connection.scalar(select(exists().where(tasks.c.campaign_id == campaign.id))):
+        connection.execute(update(checks).filter_by(id=check_id).values(retired=True))
+    else:
+        connection.execute(delete(checks).filter_by(id=check_id))
+    revise_campaign(connection, campaign)
+
+
+def find_check(connection: Connection, campaign: Campaign, check_id: int) -> Row[Any]:
+    found = select(checks).filter_by(campaign_id=campaign.id, id=check_id)
+    if check := connection.execute(found).first():
+        return check
+    raise NotFound("There is no such check.")
+
+
+def set_retired(engine: Engine, name: str, check_id: int, *, retired: bool) -> None:
+    """Stop using a check, or bring it back. Its past results stay."""
+    with writing(engine) as connection:
+        campaign = find_campaign(connection, name)
+        check = find_check(connection, campaign, check_id)
+        if check.retired == retired:
+            return
+        if not (retired or _new_checks(connection, campaign, [check_record(check)])):
             raise Conflict("This is a check already.")
+        connection.execute(update(checks).filter_by(id=check_id).values(retired=retired))
+        if retired and not campaign.paused:
+            require_checks(connection, campaign)
+        revise_campaign(connection, campaign)
 
 
 def settled_item(connection: Connection, campaign: Campaign, item_id: int) -> Record:
     """An item with the label and rationale that it has been given, to promote to a check."""
-    found = (
-        select(items, decisions.c.rationale)
-        .where(items.c.campaign_id == campaign.id, items.c.id == item_id)
-        .outerjoin(decisions, decisions.c.id == items.c.decision_id)
-    )
-    if not (item := connection.execute(found).first()):
-        raise NotFound("There is no such item.")
-    if item.excluded or not item.finished or not (label := item.label or item.majority):
+    found = select_decided().where(items.c.campaign_id == campaign.id, items.c.id == item_id)
+    item = connection.execute(found.where(IN_PLAY, items.c.finished)).first()
+    if not (item and (item.label or item.majority)):
         raise Conflict("Only a finished item with a label can become a check.")
-    record = question_record(item, label=label, votes=item.votes, token_votes=item.token_votes)
-    if item.rationale is not None:
-        return replace(record, rationale=tuple(item.rationale))
-    return with_voted_rationale(campaign.kind, record)
+    return settled_record(campaign.kind, item)
 
 
-def retire_check(engine: Engine, name: str, check_id: int) -> None:
-    """Stop using a check. Its past results stay."""
-    with writing(engine) as connection:
-        campaign = find_campaign(connection, name)
-        chosen = update(checks).filter_by(campaign_id=campaign.id, id=check_id)
-        if not connection.execute(chosen.values(retired=True)).rowcount:
-            raise NotFound("There is no such check.")
-        if not campaign.paused:
-            require_checks(connection, campaign, "Add another first, or pause the campaign.")
-        revise_campaign(connection, campaign)
+def settled_record(kind: TaskKind, item: Row[Any]) -> Record:
+    """A row of `select_decided`, with its votes and the answer that stands."""
+    label = item.label or item.majority
+    rationale = tuple(standing_rationale(kind, item, label) or ())
+    return question_record(item, label=label, rationale=rationale, votes=item.votes)

@@ -3,155 +3,138 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
-from statistics import fmean
-from typing import Any
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Unpack
 
-from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.japanese.tokens import project_tokeniser
+from konkyo_corpus.errors import KonkyoError, Message
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_fields import Tokenise, token_spans, tokenised
-from konkyo_corpus.record_files import RecordFile, read_records
+from konkyo_corpus.record_fields import tokenised
+from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import TaskKind, task_kind
+from konkyo_corpus.tasks import task_kind
 from konkyo_server.db import existing, opened, reading
-from konkyo_server.services.campaigns.checks import flaw, with_voted_rationale
+from konkyo_server.services.campaigns.check_sources import (
+    Notify,
+    tell_of_giveaways,
+    tell_of_lent_items,
+)
+from konkyo_server.services.campaigns.items import Content, asked_elsewhere, content_of, sample_of
 from konkyo_server.services.campaigns.lifecycle import extend_campaign, start_campaign
-from konkyo_server.services.campaigns.rules import Rules
-from konkyo_server.services.campaigns.store import Campaign, find_campaign
+from konkyo_server.services.campaigns.settings import RuleOptions, campaign_settings
+from konkyo_server.services.campaigns.sources import File, Reader
+from konkyo_server.services.campaigns.store import Campaign, find_campaign, free_name
 
 log = logging.getLogger(__name__)
 
-File = str | os.PathLike[str]
-_TELLING_RATIO = 1.3
+_ASK_AGAIN = "Give --ask-again to ask them once more."
+
+
+def _log(notice: Message) -> None:
+    log.warning("%s", notice)
 
 
 def create_campaign(
     project: Project,
     name: str,
-    items: File | Sequence[Record],
-    checks: File | None,
+    items: File | Iterable[Record],
+    checks: File | Campaign | None = None,
     task: str | None = None,
     *,
+    sample: int | None = None,
+    ask_again: bool = False,
     recut_checks: bool = False,
     paused: bool = False,
     simulated: bool = False,
-    **options: Any,
+    read_options: ReadOptions = AS_WRITTEN,
+    notify: Notify = _log,
+    **options: Unpack[RuleOptions],
 ) -> Campaign:
-    """Open a campaign on a file of items, or on records, guarded by a file of checks.
+    """Open a campaign on a file of items, or on records, or on a fixed random `sample` of them.
 
-    Without `task`, the files tell it. `recut_checks` cuts the checks with the project's tokeniser
-    even if they come with tokens. `options` are `[campaign]` settings.
+    `checks` is a file or another campaign's name. Without it the campaign opens paused, until an
+    author has confirmed drafts. Items that the project has asked already are left out, unless
+    `ask_again`. Without `task`, the files tell it. `recut_checks` cuts the checks with the
+    project's tokeniser even if they come with tokens. `options` are `[campaign]` settings.
     """
-    rules = project.settings(Rules, **options)
-    tokenise = cache(project_tokeniser(project))
-    kind = task_kind(task, project) if task else None
-    check_file = read_records(checks, kind, tokenise) if checks else None
-    kind, records = _items(items, check_file.kind if check_file else kind, tokenise)
-    kind = task_kind(kind.name, project)
-    if "per_item" not in rules.model_fields_set:
-        rules = rules.model_copy(update={"per_item": kind.workers_per_item})
-    if not rules.per_item:
-        rules = rules.model_copy(update={"checks_per_task": 0})
-    usable = _checks(check_file, tokenise, recut_checks)
+    reader = Reader(project, read_options, _are_files(items, checks))
+    kind, given = task_kind(task, project) if task else None, list[Record]()
+    if checks:
+        kind, given = reader.checks(checks, kind, notify, cut_anew=recut_checks)
+    kind, offered = reader.items(items, kind)
+    rules, texts = campaign_settings(project, kind, options)
+    if checks and not rules.per_item:
+        raise KonkyoError("A campaign that you label alone has no workers, so it takes no checks.")
+    kind = reader.worded(kind)
     with opened(project) as engine:
+        with reading(engine) as connection:
+            free_name(connection, name)
+            asked = {} if ask_again or simulated else asked_elsewhere(connection, kind)
+        chosen, repeats = _choose(offered, asked, sample)
+        if repeats and not chosen:
+            raise KonkyoError(repeats)
+        records = [tokenised(record, reader.tokenise, kind) for record in chosen]
+        paused = paused or bool(rules.checks_per_task and not checks)
         campaign = start_campaign(
-            engine, name, kind, records, usable, rules, paused=paused, simulated=simulated
+            engine, name, kind, records, given, rules, texts, paused=paused, simulated=simulated
         )
-    if records and usable and rules.checks_per_task:
-        _warn_of_tells(kind, records, usable)
+        if repeats:
+            notify(repeats)
+        if given and rules.checks_per_task:
+            tell_of_giveaways(kind, records, given, notify)
+            tell_of_lent_items(engine, campaign, given, notify)
     return campaign
 
 
 def add_to_campaign(
     project: Project,
     name: str,
-    items: File | Sequence[Record] = (),
+    items: File | Iterable[Record] = (),
     checks: File | None = None,
     *,
+    sample: int | None = None,
+    ask_again: bool = False,
     recut_checks: bool = False,
+    read_options: ReadOptions = AS_WRITTEN,
 ) -> tuple[int, int]:
-    """Add items, checks or both, and return how many of each were new."""
-    tokenise = cache(project_tokeniser(project))
+    """Add items, checks or both, as `create_campaign` takes them. Returns how many were new."""
+    reader, given = Reader(project, read_options, _are_files(items, checks)), list[Record]()
     with existing(project) as engine:
         with reading(engine) as connection:
             campaign = find_campaign(connection, name)
-        check_file = read_records(checks, campaign.kind, tokenise) if checks else None
-        _, records = _items(items, campaign.kind, tokenise)
-        return extend_campaign(
-            engine, campaign, records, _checks(check_file, tokenise, recut_checks)
-        )
+            kind, anew = campaign.kind, ask_again or campaign.simulated
+            asked = {} if anew else asked_elsewhere(connection, kind, campaign)
+        if checks:
+            _, given = reader.checks(checks, kind, _log, cut_anew=recut_checks)
+        chosen, repeats = _choose(reader.items(items, kind)[1], asked, sample)
+        records = [tokenised(record, reader.tokenise, kind) for record in chosen]
+        added = extend_campaign(engine, campaign, records, given)
+        if repeats:
+            _log(repeats)
+        tell_of_lent_items(engine, campaign, given, _log)
+    return added
 
 
-def _items(
-    source: File | Sequence[Record], kind: TaskKind | None, tokenise: Tokenise
-) -> tuple[TaskKind, list[Record]]:
-    if isinstance(source, str | os.PathLike):
-        file = read_records(source, kind, tokenise).distinct()
-        kind, source = file.kind, file.records
-    elif not kind:
-        raise KonkyoError("Say what to ask about these items, with --task.")
-    elif any(bool(record.text) == kind.paired for record in source):
-        wanted = "pairs, not single sentences" if kind.paired else "single sentences, not pairs"
-        raise KonkyoError(f"The {kind.name} task needs {wanted}. Choose another with --task.")
-    return kind, [tokenised(record, tokenise) for record in source]
+def _are_files(*sources: object) -> bool:
+    return all(isinstance(one, str | os.PathLike) and Path(one).is_file() for one in sources)
 
 
-def _checks(file: RecordFile | None, tokenise: Tokenise, recut: bool) -> list[Record]:
-    if not file:
-        return []
-    usable = []
-    flawed: dict[str, list[int]] = {}
-    for index, record in enumerate(file.records):
-        if not record.label:
-            raise file.fault(index, f"a check needs a label: {' or '.join(file.kind.labels)}.")
-        marks = record.label in file.kind.rationale_labels
-        if marks and record.rationale is None and record.token_votes is None:
-            raise file.fault(
-                index,
-                f"a {record.label} check needs a rationale. "
-                "Give token indices, or put the unsupported words in [ ].",
-            )
-        record = with_voted_rationale(file.kind, tokenised(record, tokenise))
-        record = _recut(record, tokenise) if recut and record.tokens else record
-        if problem := flaw(file.kind, record):
-            flawed.setdefault(problem, []).append(file.lines[index])
-        else:
-            usable.append(record)
-    for problem, lines in flawed.items():
-        listed = ", ".join(map(str, lines[:10])) + (" and more" if lines[10:] else "")
-        log.warning("%s: left out line %s. %s", file.path, listed, problem)
-    return usable
+def _choose(
+    offered: Iterable[Record], asked: Mapping[Content, str], sample: int | None
+) -> tuple[list[Record], Message | None]:
+    """A sample of the records that were not `asked`, and what to say if some were."""
+    repeats: Counter[str] = Counter()
 
+    def is_new(record: Record) -> bool:
+        if campaign := asked.get(content_of(record)):
+            repeats[campaign] += 1
+        return not campaign
 
-def _recut(record: Record, tokenise: Tokenise) -> Record:
-    """Cut a check anew. A new token is marked if it shares a character with a marked old one."""
-    tokens = tuple(tokenise(record.hypothesis))
-    old, new = (token_spans(cut, record.hypothesis) for cut in (record.tokens, tokens))
-    marked = {place for index in record.rationale or () for place in range(*old[index])}
-    rationale = tuple(index for index, span in enumerate(new) if marked.intersection(range(*span)))
-    return replace(record, tokens=tokens, rationale=rationale)
-
-
-def _warn_of_tells(kind: TaskKind, items: Sequence[Record], checks: Sequence[Record]) -> None:
-    """Say what would let an attentive worker spot the checks."""
-    (common, most), *others = Counter(check.label for check in checks).most_common()
-    if most > 2 * (rest := len(checks) - most) and others:
-        log.warning(
-            "%d checks are %s and only %d are not. Every task has two answers, so those %d recur "
-            "often. Add more of them.",
-            *(most, common, rest, rest),
-        )
-    if kind.paired:
-        lengths = [
-            fmean(len(token) for record in records[:10_000] for token in record.tokens)
-            for records in (checks, items)
-        ]
-        if max(lengths) > _TELLING_RATIO * min(lengths):
-            log.warning(
-                "The checks' tokens average %.1f characters and the items' %.1f, which may give "
-                "the checks away. --recut-checks cuts them as the project cuts its own pairs.",
-                *lengths,
-            )
+    chosen = sample_of(filter(is_new, offered), sample)
+    notice = Message(
+        "Left out {count:,} of the items, which were asked already in {names}.",
+        count=repeats.total(),
+        names=", ".join(repeats),
+        shell=_ASK_AGAIN,
+    )
+    return chosen, notice if repeats else None

@@ -1,21 +1,28 @@
 """Adds items to a campaign."""
 
+import heapq
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, insert, select
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.personal_data import has_personal_data
-from konkyo_corpus.records import Record
-from konkyo_server.db.tables.campaigns import Hold, checks, items
-from konkyo_server.services.campaigns.store import Campaign
+from konkyo_corpus.records import Record, content_id
+from konkyo_corpus.tasks import TaskKind
+from konkyo_server.db.tables.campaigns import checks, items
+from konkyo_server.services.campaigns.budget import open_budget
+from konkyo_server.services.campaigns.holds import hold_records
+from konkyo_server.services.campaigns.states import SENTENCE_COLUMNS
+from konkyo_server.services.campaigns.store import Campaign, list_campaigns
 from konkyo_server.services.campaigns.tallies import judgments_needed
 
 log = logging.getLogger(__name__)
+
+Content = tuple[str, str, str]
+"""A question's premise, hypothesis and text."""
 
 MAX_ITEMS = 5_000_000
 _BATCH = 5_000
@@ -42,9 +49,33 @@ def item_columns(campaign_id: int, position: int, record: Record) -> dict[str, A
     }
 
 
-def content_of(row: Row[Any] | Record) -> tuple[str, str, str]:
+def content_of(row: Row[Any] | Record) -> Content:
     """What makes two questions the same to a worker."""
     return row.premise, row.hypothesis, row.text
+
+
+def sample_of(records: Iterable[Record], size: int | None) -> list[Record]:
+    """A fixed random sample, or all. A larger one holds the smaller, so a campaign can be grown."""
+    if not size:
+        return list(records)
+    return heapq.nsmallest(size, records, key=lambda record: content_id(*record.sentences))
+
+
+def asked_elsewhere(
+    connection: Connection, kind: TaskKind, own: Campaign | None = None
+) -> dict[Content, str]:
+    """The questions of this kind that another real campaign has, with that campaign's name.
+
+    Where there are no workers, only those count that have been given a label or a vote.
+    """
+    asked: dict[Content, str] = {}
+    answered = items.c.label.is_not(None) | items.c.votes.is_not(None)
+    for other in list_campaigns(connection):
+        if other.kind == kind and not other.simulated and not (own and own.id == other.id):
+            questions = select(*items.c[SENTENCE_COLUMNS]).filter_by(campaign_id=other.id)
+            rows = connection.execute(questions if other.has_workers else questions.where(answered))
+            asked |= dict.fromkeys(map(content_of, rows), other.name)
+    return asked
 
 
 def insert_items(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> int:
@@ -53,35 +84,28 @@ def insert_items(connection: Connection, campaign: Campaign, records: Sequence[R
     last = connection.scalar(select(func.max(items.c.position)).filter_by(campaign_id=campaign.id))
     first = 0 if last is None else last + 1
     if first + len(new) > MAX_ITEMS:
-        raise KonkyoError(f"A campaign holds at most {MAX_ITEMS:,} items. Split them into several.")
-    held = {index for index, record in enumerate(new) if has_personal_data(*record.sentences)}
+        raise KonkyoError(
+            "A campaign holds at most {most:,} items. Split them into several.", most=MAX_ITEMS
+        )
     # In a file's order, a task would be ten pairs with one hypothesis and two obvious checks.
     order = random.Random(campaign.name).sample(range(len(new)), len(new))
     needed = judgments_needed(campaign.kind, campaign.rules, {})
     rows = (
         item_columns(campaign.id, first + index, new[index])
-        | {
-            "needed": needed,
-            "finished": not needed,
-            "hold": Hold.WAITING if index in held else None,
-        }
+        | {"needed": needed, "finished": not needed}
         for index in order
     )
     while batch := list(islice(rows, _BATCH)):
         connection.execute(insert(items), batch)
-    if held:
-        log.warning(
-            "Held back for an e-mail address or a phone number: %d of the items. "
-            "Release or withhold them under Held items in the dashboard.",
-            len(held),
-        )
+    hold_records(connection, campaign, new)
+    open_budget(connection, campaign)
     return len(new)
 
 
 def _new_records(
     connection: Connection, campaign: Campaign, records: Sequence[Record]
 ) -> list[Record]:
-    def contents(table: Any) -> dict[str, tuple[str, str, str]]:
+    def contents(table: Any) -> dict[str, Content]:
         columns = select(*table.c["key", "premise", "hypothesis", "text"])
         rows = connection.execute(columns.filter_by(campaign_id=campaign.id))
         return {row.key: content_of(row) for row in rows}
@@ -95,8 +119,10 @@ def _new_records(
             continue
         if by_key.setdefault(record.id, content) != content:
             raise KonkyoError(
-                f"The id {record.id!r} names another item of {campaign.name} already. "
-                "Give the new item an id of its own, or none."
+                "The id {id!r} names another item of {name} already. "
+                "Give the new item an id of its own, or none.",
+                id=record.id,
+                name=campaign.name,
             )
         known.add(content)
         new.append(record)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import ValidationError
 from sqlalchemy import Connection, Engine, exists, func, select
 
 from konkyo_corpus.errors import KonkyoError
@@ -15,7 +14,13 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_server.db import existing, has_database, reading, writing
 from konkyo_server.db.tables.campaigns import Hold, items
 from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, tasks, workers
-from konkyo_server.services.campaigns.checks import add_checks, check_labels, require_checks
+from konkyo_server.services.campaigns.checks import (
+    add_checks,
+    check_labels,
+    lacks_checks,
+    require_checks,
+)
+from konkyo_server.services.campaigns.drafts import ENOUGH_CHECKS, next_drafts
 from konkyo_server.services.campaigns.holds import count_held
 from konkyo_server.services.campaigns.items import insert_items
 from konkyo_server.services.campaigns.rules import Rules
@@ -26,8 +31,8 @@ from konkyo_server.services.campaigns.store import (
     insert_campaign,
     list_campaigns,
     revise_campaign,
+    set_name,
 )
-from konkyo_server.services.errors import refusal
 from konkyo_server.services.keys import new_token
 
 
@@ -38,7 +43,7 @@ class Status:
     name: str
     task: str
     state: str
-    """`open`, `paused`, `finished` or `imported`."""
+    """`open`, `paused`, `finished`, `imported`, or `solo` if the authors label it alone."""
     simulated: bool
     invite: str | None
     items: int
@@ -52,6 +57,8 @@ class Status:
     """A count for each state."""
     checks: Mapping[str, int]
     """A count for each label."""
+    drafts: int
+    """The drafts that wait to be confirmed, while the campaign has too few checks to open."""
 
 
 def start_campaign(
@@ -61,6 +68,7 @@ def start_campaign(
     records: Sequence[Record],
     checks: Sequence[Record],
     rules: Rules,
+    texts: Mapping[str, str] | None = None,
     *,
     paused: bool = False,
     simulated: bool = False,
@@ -69,13 +77,10 @@ def start_campaign(
     with writing(engine) as connection:
         invite = new_token() if rules.per_item else None
         columns = {"invite": invite, "paused": paused, "simulated": simulated}
-        campaign = insert_campaign(connection, name, kind, rules, **columns)
+        campaign = insert_campaign(connection, name, kind, rules, texts=texts or {}, **columns)
         add_checks(connection, campaign, checks)
         if not paused:
-            advice = (
-                "Give more with --checks FILE, use --paused and write them in the dashboard, "
-                "or do without by --no-checks."
-            )
+            advice = "Give more, leave --checks out to have them drafted, or give --no-checks."
             require_checks(connection, campaign, advice)
         if not insert_items(connection, campaign, records):
             raise KonkyoError("There are no items but the checks. Give items of their own.")
@@ -98,7 +103,7 @@ def set_paused(engine: Engine, name: str, paused: bool) -> None:
         campaign = find_campaign(connection, name)
         revise_campaign(connection, campaign, paused=paused)
         if not paused:
-            advice = "Add more in the dashboard, or with `konkyo campaign add --checks FILE`."
+            advice = "Confirm drafts under Checks in the dashboard, or add a file of checks."
             require_checks(connection, campaign, advice)
 
 
@@ -108,17 +113,10 @@ def pause_campaign(project: Project, name: str, *, paused: bool = True) -> None:
         set_paused(engine, name, paused)
 
 
-def change_rules(engine: Engine, name: str, changes: Mapping[str, Any]) -> None:
-    """Change rules other than those that the tallies and the checks were made under."""
-    with writing(engine) as connection:
-        campaign = find_campaign(connection, name)
-        old = campaign.rules.model_dump()
-        fixed = {key: old[key] for key in ("per_item", "early_stop", "checks_per_task")}
-        try:
-            rules = Rules.model_validate({**old, **changes, **fixed})
-        except ValidationError as error:
-            raise refusal(error.errors()) from None
-        revise_campaign(connection, campaign, rules=rules.model_dump())
+def rename_campaign(project: Project, name: str, new_name: str) -> str:
+    """Give a campaign another name, and return it as stored. The workers' link stays the same."""
+    with existing(project) as engine, writing(engine) as connection:
+        return set_name(connection, find_campaign(connection, name), new_name)
 
 
 def campaign_statuses(project: Project, name: str | None = None) -> list[Status]:
@@ -139,11 +137,14 @@ def status_of(connection: Connection, campaign: Campaign) -> Status:
     has_work = exists().where(items.c.campaign_id == campaign.id, AWAITS_WORKERS)
     if campaign.imported:
         state = "imported"
+    elif not campaign.has_workers:
+        state = "solo"
     elif not connection.scalar(select(has_work)):
         state = "finished"
     else:
         state = "paused" if campaign.paused else "open"
     counted = select(func.count()).select_from(COUNTED_JUDGMENTS)
+    wanted = ENOUGH_CHECKS if lacks_checks(connection, campaign) else 0
     return Status(
         name=campaign.name,
         task=campaign.kind.name,
@@ -158,4 +159,5 @@ def status_of(connection: Connection, campaign: Campaign) -> Status:
         workers=counts(workers.c.discarded).total(),
         tasks=dict(counts(tasks.c.state)),
         checks=dict(Counter(check_labels(connection, campaign))),
+        drafts=len(next_drafts(connection, campaign, wanted)),
     )

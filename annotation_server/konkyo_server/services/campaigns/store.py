@@ -118,6 +118,14 @@ def insert_campaign(
     return find_campaign(connection, name)
 
 
+def set_name(connection: Connection, campaign: Campaign, name: str) -> str:
+    """Rename a campaign, and return the name as it is stored."""
+    name = free_name(connection, name, campaign)
+    chosen = update(campaigns).filter_by(id=campaign.id)
+    connection.execute(chosen.values(name=name, revision=campaigns.c.revision + 1))
+    return name
+
+
 def revise_campaign(connection: Connection, campaign: Campaign, **columns: Any) -> None:
     """Change a campaign's columns, and tell running servers that it or its checks changed."""
     if campaign.imported:

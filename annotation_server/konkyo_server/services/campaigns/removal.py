@@ -1,0 +1,55 @@
+"""Deletes a campaign that holds nobody's work."""
+
+import time
+
+from sqlalchemy import ColumnElement, Connection, Engine, Table, delete, exists, select
+
+from konkyo_server.db import writing
+from konkyo_server.db.tables import metadata
+from konkyo_server.db.tables.campaigns import campaigns, checks, items
+from konkyo_server.db.tables.crowd import TASK_IS_OPEN, tasks
+from konkyo_server.services.campaigns.holds import keep_exclusions
+from konkyo_server.services.campaigns.store import Campaign, find_campaign
+from konkyo_server.services.errors import Conflict
+
+
+def remove_campaign(engine: Engine, name: str) -> None:
+    """Delete a campaign with its items and checks, or refuse if an answer would be lost."""
+    with writing(engine) as connection:
+        campaign = find_campaign(connection, name)
+        if holds_answers(connection, campaign):
+            raise Conflict("{name} holds answers, so it cannot be deleted.", name=campaign.name)
+        under_way = (TASK_IS_OPEN, tasks.c.expires_at > time.time())
+        if connection.scalar(
+            select(exists().where(tasks.c.campaign_id == campaign.id, *under_way))
+        ):
+            raise Conflict(
+                "A worker is doing a task of {name}. Pause it, and wait for the time to run out.",
+                name=campaign.name,
+            )
+        keep_exclusions(connection, campaign)
+        _delete_with_dependants(connection, campaigns, campaigns.c.id == campaign.id)
+
+
+def holds_answers(connection: Connection, campaign: Campaign) -> bool:
+    """Whether a worker has handed in a task, or an item that is no check has a label or votes."""
+    handed_in = exists().where(
+        tasks.c.campaign_id == campaign.id, tasks.c.submitted_at.is_not(None)
+    )
+    confirmed = select(checks.c.key).filter_by(campaign_id=campaign.id)
+    labelled = exists().where(
+        items.c.campaign_id == campaign.id,
+        items.c.votes.is_not(None) | (items.c.label.is_not(None) & items.c.key.not_in(confirmed)),
+    )
+    return bool(connection.scalar(select(handed_in | labelled)))
+
+
+def _delete_with_dependants(
+    connection: Connection, table: Table, chosen: ColumnElement[bool]
+) -> None:
+    for other in reversed(metadata.sorted_tables):
+        for key in other.foreign_keys:
+            if key.column.table is table and other is not table:
+                referring = key.parent.in_(select(key.column).where(chosen))
+                _delete_with_dependants(connection, other, referring)
+    connection.execute(delete(table).where(chosen))
