@@ -126,9 +126,9 @@ def _coded(kind: TaskKind, votes: Mapping[str, int]) -> dict[str, int]:
 
 
 def _reasoning_suffices(record: Record) -> bool:
-    votes = Counter(record.votes)
-    implied = Counter(_three_answers(votes[_ENTAILED], votes[UNKNOWN]))
-    return record.token_voters is None and votes == implied
+    votes = record.votes or {}
+    implied = _three_answers(votes.get(_ENTAILED, 0), votes.get(UNKNOWN, 0))
+    return record.token_voters is None and votes.get(_NOT_ENTAILED, 0) == implied[_NOT_ENTAILED]
 
 
 def _written_reasoning(record: Record) -> list[tuple[str, int]] | None:

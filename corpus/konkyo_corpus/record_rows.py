@@ -153,7 +153,8 @@ def _unnamed_columns(table: Table, rows: Sequence[Row], asked: TaskKind | None) 
     line, cells = rows[0]
     if len(cells) == 1 and asked and not asked.paired:
         return {"text": 0}
-    if len(cells) == len(_JSNLI_COLUMNS) and label_key(as_text(cells[0])) in label_names(NLI):
+    width = sum(bool(as_text(cell).strip()) for cell in cells)
+    if width == len(_JSNLI_COLUMNS) and label_key(as_text(cells[0])) in label_names(NLI):
         logger.info("%s has no header. It is read as label, premise, hypothesis.", table.path)
         return _JSNLI_COLUMNS
     raise table.fault(

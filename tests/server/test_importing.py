@@ -16,6 +16,7 @@ from konkyo_server.services.release.releasing import export_release
 from tests.server.adjudicating import decision_log, imported, read_rows, settle, voted, write_rows
 from tests.server.conftest import sqlite_only
 
+KEPT = {"shop": "港店", "photo_id": "0312-345678"}
 JRTE = {
     "rte.made_up.tsv": [
         "rte99q00002\t0\t麺がもちもち!\t麺は太めです。\tnull\t"
@@ -143,15 +144,15 @@ def test_importing_again_restores_labels_that_were_undone(project, engine):
 def test_personal_data_is_held_unless_the_text_is_public(project, engine, tmp_path):
     rows = [
         {"text": "予約は090-1234-5678へ。", "label": "neutral"},
-        {"text": "庭が広い。", "label": "positive", "by": "ann@example.com", "shop": "港店"},
+        {"text": "庭が広い。", "label": "positive", "by": "ann@example.com"} | KEPT,
     ]
     path, out = write_rows(tmp_path / "valid-v1.jsonl", rows), tmp_path / "out"
     assert import_files(project, [path])[0].held == 1
     assert export_release(project, out)["campaigns"][0]["left_out"]["held"] == 1
-    assert [record.extra for record in read_release(out)["valid-v1"]] == [{"shop": "港店"}]
+    assert [record.extra for record in read_release(out)["valid-v1"]] == [KEPT]
     assert import_files(project, [path], public=True)[0].held == 0
     export_release(project, out)
-    assert [len(record.extra) for record in read_release(out)["valid-v1"]] == [0, 2]
+    assert [len(record.extra) for record in read_release(out)["valid-v1"]] == [0, 3]
 
 
 @sqlite_only

@@ -146,7 +146,7 @@ def _digest(file: RecordFile) -> str:
     """What tells a file when it comes again. Its extra columns may have changed."""
     digest, mark = hashlib.sha256(), {SIMULATED: True} if is_simulated(file.records[0]) else {}
     for record in file.records:
-        row = record_to_dict(replace(record, extra=mark))
+        row = record_to_dict(replace(record, extra=mark) if record.extra else record)
         digest.update(json.dumps(row, sort_keys=True).encode())
     return digest.hexdigest()
 

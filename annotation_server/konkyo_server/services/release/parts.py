@@ -1,6 +1,7 @@
 """Gathers all that a release says of one campaign."""
 
 import logging
+import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -32,6 +33,9 @@ from konkyo_server.services.release.selection import Selection
 from konkyo_server.services.suggestions import read_suggestions
 
 log = logging.getLogger(__name__)
+
+_ID_COLUMN = re.compile(r"(?<![a-z])ids?$|I[Dd]s?$")
+_SERIAL = re.compile(r"[\w.#-]+", re.ASCII)
 
 
 def gather_part(connection: Connection, selection: Selection, terms: Terms) -> Part:
@@ -78,8 +82,8 @@ def _without_private_cells(
     emptied: Counter[str] = Counter()
     screened = list(records)
     for index, record in enumerate(records):
-        texts = ((name, cell) for name, cell in record.extra.items() if not isinstance(cell, float))
-        if private := [name for name, cell in texts if is_private(as_text(cell))]:
+        texts = ((name, as_text(cell)) for name, cell in record.extra.items() if _is_free(name, cell))
+        if private := [name for name, text in texts if is_private(text)]:
             emptied.update(private)
             extra = {name: cell for name, cell in record.extra.items() if name not in private}
             screened[index] = replace(record, extra=extra)
@@ -90,6 +94,12 @@ def _without_private_cells(
             *(campaign.name, name, count),
         )
     return screened
+
+
+def _is_free(column: str, cell: object) -> bool:
+    """Whether a cell may hold anything. A score or a serial number can only look like a phone's."""
+    serial = _ID_COLUMN.search(column) and _SERIAL.fullmatch(as_text(cell))
+    return not (serial or isinstance(cell, float))
 
 
 def _judgments(connection: Connection, selection: Selection) -> tuple[list[Judgment], Collection]:
