@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import logit
 
 from konkyo_corpus.audit_report import (
+    MOST_EXAMPLES,
     Audit,
     AuditedRow,
     Example,
@@ -24,7 +25,6 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.text import normalise
 
-_EXAMPLES = 20
 _FEWEST_TEST_ROWS = 20
 _LONGEST_GRAM = 3
 _PENALTY = 5
@@ -82,8 +82,8 @@ def _grouped(rows: Iterable[_Row], key: Callable[[_Row], Hashable]) -> dict[Hash
 
 def _examples(groups: Sequence[Sequence[_Row]]) -> list[Example]:
     return [
-        Example(group[0].content, [row.named() for row in group[:_EXAMPLES]])
-        for group in groups[:_EXAMPLES]
+        Example(group[0].content, [row.named() for row in group[:MOST_EXAMPLES]])
+        for group in groups[:MOST_EXAMPLES]
     ]
 
 
@@ -159,7 +159,7 @@ def _giveaways(kind: TaskKind, rows: Sequence[_Row]) -> list[Giveaway]:
         if label and usual < 1 and total >= _FEWEST_OCCURRENCES:
             share = len(found) / total
             if (z := (share - usual) / sqrt(usual * (1 - usual) / total)) >= _SMALLEST_Z:
-                examples = [row.named() for row in found[:_EXAMPLES]]
+                examples = [row.named() for row in found[:MOST_EXAMPLES]]
                 leaning[label].append(Giveaway(token, label, total, share, usual, z, examples))
     return [
         giveaway

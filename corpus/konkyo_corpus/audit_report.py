@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+MOST_EXAMPLES = 20
+
 
 @dataclass(frozen=True)
 class AuditedRow:

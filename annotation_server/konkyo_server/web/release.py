@@ -12,6 +12,7 @@ from fastapi.responses import FileResponse
 from sqlalchemy import Connection
 from starlette.background import BackgroundTask
 
+from konkyo_corpus.audit_report import MOST_EXAMPLES
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.release.manifest import PartCounts
 from konkyo_corpus.release.terms import MAX_TERMS_LENGTH, Terms, project_terms
@@ -45,7 +46,7 @@ def audit(
     audits = [audit for audit in report.value or () if known.keys() >= {*audit.campaigns}]
     audits.sort(key=lambda audit: campaign.name not in audit.campaigns)
     context = {"campaign": campaign, "report": report, "audits": audits, "known": known}
-    return render(request, "dashboard/audit.html", 200, **context)
+    return render(request, "dashboard/audit.html", 200, most_examples=MOST_EXAMPLES, **context)
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,9 @@ def _statements(chosen: Sequence[Campaign], parts: Sequence[PartCounts]) -> list
     """Campaigns that were collected on the same terms share one. An imported file has its own."""
     groups: defaultdict[tuple[Terms, str | None], list[str]] = defaultdict(list)
     for campaign, part in zip(chosen, parts, strict=True):
-        terms = Terms(part["licence"], part["text_source"], part["text_terms"])
-        groups[terms, campaign.name if campaign.imported else None].append(campaign.name)
+        if part["rows"]:
+            terms = Terms(part["licence"], part["text_source"], part["text_terms"])
+            groups[terms, campaign.name if campaign.imported else None].append(campaign.name)
     return [_Statement(names, terms) for (terms, _), names in groups.items()]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from konkyo_corpus.records import BY_AUTHOR, BY_MAJORITY, BY_VOTES_AND_MODEL, SPLITS, Record
 from konkyo_corpus.release.manifest import CampaignEntry
 from konkyo_corpus.release.parts import Collection, ImportedFile, Part, by_task, is_from_jrte
-from konkyo_corpus.release.terms import JRTE_TERMS
+from konkyo_corpus.release.terms import JRTE_TERMS, UNSTATED
 from konkyo_corpus.tasks import UNKNOWN, TaskKind
 
 CARD = "README.md"
@@ -112,7 +112,8 @@ def _header(parts: Sequence[Part], configs: Mapping[str, Mapping[str, str]]) -> 
 
 def _hub_licence(parts: Sequence[Part]) -> str:
     """The Hub's one licence stands for everything, so it must cover the text too."""
-    stated = (text for part in parts for text in (part.terms.licence, part.terms.text_terms))
+    terms = [part.terms for part in parts if part.records] or [UNSTATED]
+    stated = (text for one in terms for text in (one.licence, one.text_terms))
     first, *others = {(text or "unknown").lower().replace(" ", "-") for text in stated}
     return (
         first if not others and (first == "unknown" or _HUB_LICENCES.fullmatch(first)) else "other"
@@ -273,7 +274,7 @@ def _sources(parts: Sequence[Part]) -> Iterator[str]:
         stated = (terms.licence, terms.text_source, terms.text_terms)
         rows.append([part.name, maker, *(text or _NOT_STATED for text in stated)])
     yield _table(["Campaign", "Labels from", "Labels' licence", "Text from", "Text's terms"], rows)
-    if not all(part.terms.complete for part in parts):
+    if not all(part.terms.complete for part in parts if part.records):
         yield f"**Where a licence or terms are {_NOT_STATED}, this release grants no permission.**"
     if any(is_from_jrte(part.records) for part in parts):
         yield _JRTE_CREDIT

@@ -82,7 +82,9 @@ def _without_private_cells(
     emptied: Counter[str] = Counter()
     screened = list(records)
     for index, record in enumerate(records):
-        texts = ((name, as_text(cell)) for name, cell in record.extra.items() if _is_free(name, cell))
+        texts = (
+            (name, as_text(cell)) for name, cell in record.extra.items() if _is_free(name, cell)
+        )
         if private := [name for name, text in texts if is_private(text)]:
             emptied.update(private)
             extra = {name: cell for name, cell in record.extra.items() if name not in private}
