@@ -4,7 +4,12 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from konkyo_corpus.records import Record
+from konkyo_corpus.tasks import TaskKind
 from konkyo_server.services.background import Background
+from konkyo_server.services.campaigns.holds import withheld_sentences
+from konkyo_server.services.campaigns.lifecycle import start_campaign
+from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.release.releasing import export_release
 from tests.server.adjudicating import answered, decision_log, imported, item, read_rows, voted
 from tests.server.conftest import PASSWORD, sqlite_only
@@ -97,6 +102,118 @@ def test_one_key_accepts_overturns_skips_or_excludes(engine, desk):
     assert item(engine, "item2").label is None
 
 
+def test_what_is_saved_is_the_rationale_on_screen(engine, desk):
+    page = desk(query="?id=item1")
+    for keys, saved in ((["ArrowRight", "Space", "a"], "non-entailment"), ("o", "entailment")):
+        for key in keys:
+            page.keyboard.press(key)
+        page.click("#again")
+        expect(page.locator("#badges")).to_contain_text(f"decided: {saved}")
+    page.keyboard.press("o")
+    expect(page.locator("#unmarked")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.locator("#unmarked")).to_be_visible()
+    for key in ("ArrowLeft", "Space", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#nothing")).to_be_visible()
+    assert [row.rationale for row in decision_log(engine)] == [[0, 2], None, [4]]
+
+
+def test_undo_never_reaches_past_a_step_that_failed(engine, desk):
+    page = desk()
+    press(page, "aa", then="item2")
+    expect(page.locator("#decided")).to_have_text("2")
+    page.route("**/items/*", lambda route: route.abort(), times=1)
+    press(page, "a", then="item3")
+    expect(page.locator("#alerts")).to_contain_text("Not saved")
+    press(page, "u", then="item2")
+    expect(page.locator("#alerts")).to_be_empty()
+
+    page.route("**/undo", lambda route: route.abort(), times=1)
+    page.keyboard.press("u")
+    expect(page.locator("#status")).to_contain_text("did not answer")
+    press(page, "u", then="item1")
+
+    page.select_option("[name=show]", "decided")
+    expect(page.locator("#found")).to_have_text("1 found")
+    page.click("#bulk")
+    expect(page.locator("#status")).to_contain_text("None of these")
+    page.keyboard.press("u")
+    expect(page.locator("#status")).to_contain_text("nothing to undo")
+    assert [item(engine, f"item{n}").label for n in range(3)] == ["entailment", None, None]
+
+
+def test_a_double_click_and_typing_in_a_list_decide_nothing_unread(engine, desk):
+    page = desk()
+    page.locator("#verdicts button").first.dblclick()
+    expect(page.locator("#decided")).to_have_text("1")
+    expect(page.locator("#key")).to_have_text("item1")
+    page.focus("[name=show]")
+    page.keyboard.type("All items", delay=50)
+    expect(page.locator("#found")).to_have_text("45 found")
+    assert len(decision_log(engine)) == 1
+
+
+def test_accept_all_takes_what_it_announces(engine, desk):
+    page = desk(query="?show=all&search=花火")
+    press(page, "a", then="item3")
+    page.click("#bulk")
+    expect(page.locator("#confirm")).to_contain_text("accepted: 21")
+    page.keyboard.press("Escape")
+    # What the × does.
+    page.locator("[name=search]").evaluate("box => { box.value = ''; box.oninput(); }")
+    expect(page.locator("#found")).to_have_text("45 found")
+    page.click("#bulk")
+    expect(page.locator("#confirm")).to_contain_text("accepted: 44")
+    page.get_by_role("button", name="Accept them all").click()
+    expect(page.locator("#status")).to_contain_text("Accepted in bulk: 44")
+
+
+def test_a_typed_note_outlives_a_search_another_item_and_a_reload(engine, desk):
+    page = desk()
+    page.fill("#note", "一つ目")
+    page.locator("#upcoming button").first.click()
+    page.fill("#note", "二つ目")
+    page.fill("[name=search]", "item44")
+    press(page, ["Enter"], then="item44")
+    assert [row.note for row in decision_log(engine)] == ["一つ目", "二つ目"]
+    page.fill("#note", "三つ目")
+    page.reload()
+    expect(page.locator("#note")).to_have_value("三つ目")
+
+
+def test_an_author_alone_labels_a_kind_of_their_own_by_keyboard(
+    engine, new_page, new_author, in_file_order
+):
+    labels = [{"name": f"topic{n}", "text": f"話題{n}", "rationale": n > 6} for n in range(9)]
+    kind = TaskKind.of("topic", {"question": "何の話ですか？", "labels": labels})
+    records = [Record(f"s{n}", text=f"{n}番の出汁", tokens=(f"{n}番の", "出汁")) for n in range(2)]
+    start_campaign(engine, "base", kind, records, [], Rules(per_item=0, checks_per_task=0))
+    page = new_page(new_author())
+    page.goto(DESK)
+    expect(page.locator("#item")).to_contain_text("何の話ですか？")
+    expect(page.locator("#badges")).to_be_empty()
+    for key in ("3", "9", "ArrowRight", "Space", "9"):
+        page.keyboard.press(key)
+    expect(page.locator("#decided")).to_have_text("2")
+    decided = [(row.label, row.rationale) for row in decision_log(engine)]
+    assert decided == [("topic2", None), ("topic8", [1])]
+
+
+def test_enter_in_the_withheld_list_releases_nothing(engine, desk):
+    page = desk()
+    press(page, "xh", then="item1")
+    expect(page.locator("#status")).to_contain_text("Its hypothesis is withheld")
+    page.get_by_role("link", name="Held items").click()
+    page.check("#every")
+    page.press("[name=sentence]", "Enter")
+    expect(page.locator("[name=sentence]")).to_be_checked()
+    assert list(withheld_sentences(engine)) == ["0号室から海が見えます。"]
+    page.get_by_role("button", name="Release the selected").click()
+    expect(page.locator("[name=sentence]")).to_have_count(0)
+    assert not withheld_sentences(engine)
+
+
 def test_the_next_item_does_not_wait_for_the_server_and_a_lost_save_is_shown(engine, desk):
     page, held = desk(), []
     page.route("**/items/*", lambda route: held.append(route), times=1)
@@ -112,7 +229,7 @@ def test_the_next_item_does_not_wait_for_the_server_and_a_lost_save_is_shown(eng
 
 def test_undo_steps_back_through_decisions_skips_and_a_bulk_acceptance(engine, desk):
     page = desk()
-    press(page, "osa", then="item3")
+    press(page, "o0sa", then="item3")
     page.click("#bulk")
     page.get_by_role("button", name="Accept them all").click()
     expect(page.locator("#nothing")).to_be_visible()
@@ -136,19 +253,25 @@ def test_two_authors_get_different_items_and_never_overwrite_each_other(engine, 
     ayumi, botan = desk("ayumi"), desk("botan")
     assert int(botan.inner_text("#key").removeprefix("item")) >= 20
     press(botan, ["/", *"item0", "Enter"], then="item0")
-    press(ayumi, "a", then="item1")
+    ayumi.fill("#note", "要確認")
+    press(ayumi, ["Escape", "a"], then="item1")
     expect(ayumi.locator("#decided")).to_have_text("1")
 
-    botan.keyboard.press("o")
+    botan.fill("#note", "窓の向き")
+    for key in ("Escape", "o", "0"):
+        botan.keyboard.press(key)
     expect(botan.locator("#alerts")).to_contain_text("Someone changed this item")
     assert item(engine, "item0").label == "entailment"
     botan.locator("#alerts button").click()
     expect(botan.locator("#badges")).to_contain_text("ayumi decided: entailment")
-    botan.keyboard.press("o")
+    expect(botan.locator("#note")).to_have_value("要確認 / 窓の向き")
+    for key in ("o", "Space", "Enter"):
+        botan.keyboard.press(key)
     expect(botan.locator("#overturned")).to_have_text("1")
 
     ayumi.keyboard.press("u")
     expect(ayumi.locator("#status")).to_contain_text("nothing was changed")
+    expect(ayumi.locator("#undo")).to_be_disabled()
     assert item(engine, "item0").label == "non_entailment"
 
 
@@ -173,7 +296,7 @@ def test_reports_arrive_by_themselves_on_accessible_pages(app, engine, new_page,
     answered(app, engine, 10)
     page = new_page(new_author(), viewport={"width": 360, "height": 700}, locale="ja")
     awaited = {"/audit": "section.card", "/adjudicate": "#ordering[hidden]"}
-    for path in ("", "/workers", "/checks", "/audit", "/adjudicate"):
+    for path in ("", "/workers", "/checks", "/held", "/audit", "/adjudicate"):
         page.goto(f"/dashboard/campaigns/base{path}")
         if path == "/adjudicate":
             expect(page.locator("#item")).to_be_visible()

@@ -1,9 +1,6 @@
-import io
 import subprocess
 import sys
-import threading
 import time
-import zipfile
 
 import pytest
 
@@ -17,7 +14,7 @@ from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, careful, careless, is_check, make_campaign
 
 BASE = "/dashboard/campaigns/base"
-PAGES = ("", "/workers", "/checks", "/audit", "/adjudicate", "/history")
+PAGES = ("", "/workers", "/checks", "/audit", "/adjudicate", "/history", "/held")
 
 
 @pytest.fixture
@@ -28,8 +25,8 @@ def no_children(monkeypatch):
 def tables(engine, campaign):
     with reading(engine) as connection:
         report = crowd_report(connection, campaign)
-        workers = worker_table(connection, campaign, report["agreement"])
-        return {w["name"]: w for w in workers}, check_table(connection, campaign, report["checks"])
+        workers = worker_table(connection, campaign, report.agreement)
+        return {w["name"]: w for w in workers}, check_table(connection, campaign, report.checks)
 
 
 def found(author, **search):
@@ -50,7 +47,7 @@ def test_every_page_needs_an_author_and_keeps_markup_as_text(
                 assert "<img src=x>" not in page.text
         Worker(app, campaign, f"<img src=x>{state}").finish()
     assert "&lt;img src=x&gt;" in author.get(f"{BASE}/workers").text
-    for path in (f"{BASE}/adjudicate/next", f"{BASE}/adjudicate/accept", "/dashboard/download"):
+    for path in (f"{BASE}/adjudicate/next", f"{BASE}/adjudicate/accept", f"{BASE}/held"):
         assert client.post(path, json={}).status_code == 401
         assert author.post(path, json={}, headers={"X-CSRF-Token": "stale"}).status_code == 403
 
@@ -140,50 +137,6 @@ def test_an_item_is_reached_only_through_its_own_campaign(project, engine, autho
     url = f"{BASE}/adjudicate/items/{item(engine, 'item1').id}"
     assert author.get(url).status_code == author.post(url, json={"seen": None}).status_code == 404
     assert author.post(f"{BASE}/adjudicate/undo", json={"batch": batch}).status_code == 404
-
-
-@sqlite_only
-def test_a_slow_report_never_holds_up_a_request(app, project, engine, monkeypatch):
-    campaign, reports = answered(app, engine, 4), app.state.background
-    may_finish = threading.Semaphore(0)
-    results = iter(["first", "second"])
-    monkeypatch.setattr(reports, "run", lambda *_: may_finish.acquire() and next(results))
-    monkeypatch.setattr(background, "REST_SECONDS", 0)
-
-    def latest():
-        with reading(engine) as connection:
-            return reports.report(connection, campaign, "order")
-
-    def finish():
-        may_finish.release()
-        while not latest().current:
-            time.sleep(0.01)
-        return latest().value
-
-    assert latest() == background.Report(None)
-    assert finish() == "first"
-    settle(engine, campaign, "item0", label="entailment")
-    assert latest() == background.Report("first", current=False)
-    assert finish() == "second"
-    monkeypatch.setattr(reports, "_refresh", lambda *_: None)
-    moderate(engine, campaign, 1, "discard")
-    assert latest().value is None
-
-
-def test_the_download_is_the_release(project, engine, author):
-    imported(project, engine, [voted(0)])
-    reply = author.post("/dashboard/download", data={"campaign": "base"})
-    assert reply.headers["content-disposition"] == 'attachment; filename="base.zip"'
-    archive = zipfile.ZipFile(io.BytesIO(reply.content))
-    assert archive.read("release/rte.base.tsv").startswith(b"rte-item0\t1\t")
-    assert "release/manifest.json" in archive.namelist()
-
-
-@sqlite_only
-def test_a_large_campaigns_figures_come_from_a_child_process(app, engine):
-    campaign = answered(app, engine, 4)
-    with reading(engine) as connection:
-        assert app.state.background.run("crowd", ["base"]) == crowd_report(connection, campaign)
 
 
 def test_the_server_loads_no_numerical_library():

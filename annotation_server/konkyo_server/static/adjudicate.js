@@ -1,28 +1,29 @@
 // The next items are already at hand, so a key press never waits for the server.
+import { call, dropDraft, keepDraft, noteToShow } from "./adjudicate-calls.js";
+import { describeFilter, filter, focusSearch, linkedItem, onFilter } from "./adjudicate-filter.js";
+import { onKeys } from "./adjudicate-keys.js";
 import {
-  $, drawItem, drawUpcoming, element, firstMarks, labelOf, marks, say, sentenceOf, setup,
+  $, drawFigures, drawItem, drawUpcoming, element, labelOf, marks, say, sentenceOf, setup,
 } from "./item-card.js";
 
-const form = $("filter");
-const csrf = document.querySelector("meta[name=csrf-token]").content;
+const FEW_AT_HAND = 5;
+const PAUSE_MS = { afterSaving: 400, forOrder: 2000, forNewOrder: 10000, afterFailure: 5000 };
+const CONFLICT = 409;
+
 let current = null;
 let upcoming = [];
+let unmarkedLabel = null; // The label that the author chose before marking its rationale.
 const seen = new Set();
-const steps = []; // What undo takes back: {item, batch}. A skip has no batch, a bulk no item.
+// One step for each thing that the author did, whether or not it changed anything, so that U
+// always means the last of them: {item, batch, notice}. Only a saved step has a batch.
+const steps = [];
 let turn = Promise.resolve();
 let unfinished = 0;
 let undoing = 0;
 let fetches = 0;
 let timer;
 
-async function call(path, body) {
-  const headers = { "Content-Type": "application/json", "X-CSRF-Token": csrf };
-  const options = body ? { method: "POST", headers, body: JSON.stringify(body) } : {};
-  const reply = await fetch(`${setup.url}/adjudicate/${path}`, options).catch(() => null);
-  const result = await reply?.json().catch(() => null);
-  if (!reply?.ok || !result) throw new Error(result?.detail ?? say("offline"));
-  return result;
-}
+const tell = (text) => ($("status").textContent = text);
 
 // Changes reach the server one at a time, in the order in which they were made.
 function inTurn(work) {
@@ -31,25 +32,24 @@ function inTurn(work) {
     .then(work)
     .catch((error) => tell(error.message))
     .finally(() => {
-      if (!--unfinished) refillIn(upcoming.length > 5 ? 400 : 0);
+      if (!--unfinished) refillIn(upcoming.length > FEW_AT_HAND ? PAUSE_MS.afterSaving : 0);
       $("undo").disabled = !steps.length;
     });
 }
 
-const tell = (text) => ($("status").textContent = text);
-const filter = () => Object.fromEntries(new FormData(form));
-
 function show(item) {
   const hadFocus = $("item").contains(document.activeElement);
   current = item ?? null;
+  unmarkedLabel = null;
   upcoming = upcoming.filter((other) => other.id !== item?.id);
   if (item) {
     seen.delete(item.id);
     seen.add(item.id);
+    $("note").value = noteToShow(item);
   }
   drawItem(current, decide);
-  drawUpcoming(upcoming, open);
-  $("nothing").hidden = true;
+  drawUpcoming(upcoming, pick);
+  $("nothing").hidden = $("unmarked").hidden = true;
   if (hadFocus) $("item").focus({ preventScroll: true });
 }
 
@@ -60,6 +60,11 @@ function open(item) {
     upcoming.unshift(current);
   }
   show(item);
+}
+
+function pick(item) {
+  saveNote();
+  open(item);
 }
 
 const reopen = async (item) => open({ ...(await call(`items/${item.id}`)), doubt: item.doubt });
@@ -74,10 +79,10 @@ async function refill() {
   const mine = ++fetches;
   let found;
   try {
-    found = await call("next", { ...filter(), seen: [...seen] });
+    found = await call("next", { ...filter, seen: [...seen] });
   } catch (error) {
     tell(error.message);
-    return refillIn(5000);
+    return refillIn(PAUSE_MS.afterFailure);
   }
   if (mine !== fetches) return;
   // The very next item stays, so that the list does not shift under the author's eye.
@@ -87,109 +92,149 @@ async function refill() {
     ...kept.map((item) => fresh.find((other) => other.id === item.id) ?? item),
     ...fresh.filter((item) => item.id !== kept[0]?.id),
   ];
-  if (current) drawUpcoming(upcoming, open);
+  if (current) drawUpcoming(upcoming, pick);
   else show(upcoming[0]);
   $("nothing").hidden = Boolean(current);
-  for (const name of ["undecided", "decided", "overturned"]) {
-    $(name).textContent = found[name].toLocaleString();
+  drawFigures(found);
+  if (found.refreshing && !document.hidden) {
+    refillIn(found.ordered && !setup.alone ? PAUSE_MS.forNewOrder : PAUSE_MS.forOrder);
   }
-  // Two figures are all that the estimate can bear.
-  const count = Number(Math.round(found.remaining).toPrecision(2));
-  $("remaining").textContent = found.remaining === null ? "–" : say("about", { count });
-  $("found").textContent = $("confirm-count").textContent = say("found", { count: found.found });
-  $("bulk").disabled = !found.found || !found.undecided;
-  $("ordering").hidden = found.ordered;
-  if (found.refreshing && !document.hidden) refillIn(found.ordered ? 10000 : 2000);
 }
 
-function restart() {
+function clear() {
+  fetches++;
   seen.clear();
   upcoming = [];
   show(null);
+}
+
+function restart() {
+  clear();
   return refill();
 }
 
 // A failed save never swaps the item on screen: the next key would decide it unread.
 function warnUnsaved(item, error) {
   const text = say("unsaved", { sentence: sentenceOf(item), cause: error.message });
-  const look = () => inTurn(() => reopen(item).then(() => notice.remove()));
+  const look = () => {
+    saveNote();
+    inTurn(() => reopen(item).then(() => notice.remove()));
+  };
   const button = element("button", { className: "small", onclick: look }, say("look"));
   const notice = element("p", { className: "notice bad row between" }, text, button);
   $("alerts").append(notice);
+  return notice;
 }
 
-function save(item, verdict, message) {
-  const note = $("note").value.trim();
-  if (note !== (item.note ?? "")) verdict.note = note;
+function save(decision, message) {
+  const [item, note] = [current, $("note").value.trim()];
+  const body = note === (item.note ?? "") ? decision : { ...decision, note };
   inTurn(async () => {
+    const step = { item };
+    steps.push(step);
     try {
-      const saved = await call(`items/${item.id}`, { ...verdict, seen: item.decision_id });
+      const saved = await call(`items/${item.id}`, { ...body, seen: item.decision_id });
       Object.assign(item, { decision_id: saved.decision_id, note });
-      steps.push({ item, batch: saved.batch });
-      tell(message);
+      dropDraft(item, note);
+      step.batch = saved.batch;
+      tell(saved.private ? say(`withheld_${saved.private.join("_")}`) : message);
     } catch (error) {
-      warnUnsaved(item, error);
+      step.notice = warnUnsaved(item, error);
     }
   });
 }
 
-function settle(verdict, outcome) {
-  save(current, verdict, say("saved", { label: setup.names[outcome] }));
+function settle(decision) {
+  save(decision, say("saved", { label: setup.names[decision.label] ?? setup.reasons[decision.reason] }));
   show(upcoming[0]);
-  if (upcoming.length === 5) refill();
+  if (upcoming.length === FEW_AT_HAND) refill();
 }
 
+// The marks on screen are saved with the label, as they are.
 function decide(label) {
   if (!label) return tell(say("choose"));
-  const edited = String(marks()) !== String(firstMarks(current));
-  if (label === setup.rationaleLabel) {
-    settle(edited ? { label, rationale: marks() } : { label }, label);
-  } else if (edited && marks().length) tell(say("marks"));
-  else settle({ label }, label);
+  const rationale = marks();
+  if (!setup.rationaleLabels.includes(label) || !current.tokens.length) {
+    const edited = rationale.length && String(rationale) !== String(current.marks);
+    return edited ? tell(say("marks", { label: setup.names[label] })) : settle({ label });
+  }
+  if (rationale.length || label === labelOf(current)) return settle({ label, rationale });
+  unmarkedLabel = label;
+  $("unmarked-text").textContent = say("unmarked", { label: setup.names[label] });
+  $("unmarked").hidden = false;
+  document.querySelector(".token").focus();
 }
 
+const saveUnmarked = () => unmarkedLabel && settle({ label: unmarkedLabel, rationale: marks() });
+
 function saveNote() {
-  if ($("note").value.trim() !== (current.note ?? "")) save(current, {}, say("noted"));
+  if (current && $("note").value.trim() !== (current.note ?? "")) save({}, say("noted"));
 }
 
 function skip() {
   const item = current;
   saveNote();
-  inTurn(() => steps.push({ item }));
+  inTurn(() => steps.push({ item, skipped: true }));
   show(upcoming[0]);
 }
 
 // Until the earlier item is back, a key meant for it must not decide the one on screen.
 function undo() {
   undoing++;
-  inTurn(async () => {
-    try {
-      const step = steps.pop();
-      if (step?.batch) tell(say("undone", await call("undo", { batch: step.batch })));
-      if (step) await (step.item ? reopen(step.item) : restart());
-    } finally {
-      undoing--;
-    }
-  });
+  inTurn(() => takeBack(steps.at(-1)).finally(() => undoing--));
+}
+
+// A step stays until it has been taken back, so that a second try means the same one.
+async function takeBack(step) {
+  if (!step) return;
+  if (step.batch) {
+    const undone = await call("undo", { batch: step.batch }).catch((error) => {
+      if (error.status === CONFLICT) steps.length = 0;
+      throw error;
+    });
+    Object.assign(step, { batch: null, undone: true });
+    tell(say("undone", undone));
+  } else if (!step.skipped && !step.undone) tell(say("unchanged"));
+  if (step.item) await reopen(step.item);
+  else if (step.undone) await restart();
+  step.notice?.remove();
+  steps.pop();
 }
 
 function ask(dialog, then) {
-  dialog.returnValue = "";
   dialog.showModal();
   // On submit and not on close, which comes a moment later, after the next key may have.
-  dialog.onsubmit = ({ submitter }) => submitter.value && then(submitter.value);
+  dialog.onsubmit = ({ submitter }) => submitter.value && then(submitter);
 }
 
-const exclude = () => ask($("reasons"), (reason) => settle({ reason }, reason));
+const exclude = () =>
+  ask($("reasons"), ({ value, dataset }) =>
+    settle({ reason: value, private: dataset.private?.split(" ") ?? [] }),
+  );
 
-function acceptAll() {
-  const matching = filter();
+// The server counts what it would take, and then takes that many or none.
+function offerAll() {
+  saveNote();
   inTurn(async () => {
-    const done = await call("accept", matching);
-    if (done.count) steps.push({ batch: done.batch });
-    tell(say("accepted", done));
-    await restart();
+    const [matching, description] = [filter, describeFilter()];
+    const offer = await call("offer", matching);
+    if (!offer.count) {
+      steps.push({});
+      return tell(say("none"));
+    }
+    $("confirm-title").textContent = say("confirm", offer);
+    $("confirm-filter").textContent = description;
+    ask($("confirm"), () => inTurn(() => acceptAll({ ...matching, offer })));
   });
+}
+
+async function acceptAll(acceptance) {
+  const step = {};
+  steps.push(step);
+  const done = await call("accept", acceptance);
+  step.batch = done.batch;
+  tell(say("accepted", done));
+  await restart();
 }
 
 function moveAmongTokens(by) {
@@ -205,54 +250,38 @@ const ITEM_KEYS = {
   r: () => document.querySelector(".token")?.focus(),
   arrowright: () => moveAmongTokens(1),
   arrowleft: () => moveAmongTokens(-1),
+  0: saveUnmarked,
   ...Object.fromEntries(setup.labels.map((label, index) => [index + 1, () => decide(label)])),
 };
 if (setup.labels.length === 2) {
   ITEM_KEYS.o = () =>
     decide(labelOf(current) && setup.labels.find((label) => label !== labelOf(current)));
 }
-const PAGE_KEYS = { u: undo, "/": () => form.search.focus() };
+const PAGE_KEYS = { u: undo, "/": focusSearch };
 
-document.addEventListener("keydown", (event) => {
-  // Safari ends a composition before the Enter that confirms it, which it marks with 229.
-  const composing = event.isComposing || event.keyCode === 229;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || composing) return;
-  const key = event.key.toLowerCase();
-  let act;
-  if (document.querySelector("dialog[open]")) {
-    const choice = [...document.querySelectorAll("dialog[open] [data-key]")].find(
-      (button) => button.dataset.key === key,
-    );
-    act = choice && (() => choice.click());
-  } else if (!event.target.matches("input, select")) {
-    act = PAGE_KEYS[key] ?? (current && !undoing && ITEM_KEYS[key]);
-  } else if (key === "escape" || (key === "enter" && event.target.matches("input"))) {
-    act = () => {
-      if (key === "enter" && event.target === $("note")) saveNote();
-      event.target.blur();
-    };
-  }
-  if (act) {
-    event.preventDefault();
-    act();
-  }
-});
-
-form.onchange = ({ target }) => {
-  target.blur();
-  history.replaceState(null, "", `?${new URLSearchParams(filter())}`);
-  show(null);
+onKeys(
+  (key, target) => {
+    if (key === "enter" && unmarkedLabel && target.matches(".token")) {
+      return () => decide(unmarkedLabel);
+    }
+    return PAGE_KEYS[key] ?? (current && !undoing && ITEM_KEYS[key]);
+  },
+  (field) => field === $("note") && saveNote(),
+);
+onFilter(() => {
+  saveNote();
+  clear();
   inTurn(restart);
-};
-form.onsubmit = (event) => event.preventDefault();
+});
+$("note").oninput = () => keepDraft(current, $("note").value);
+$("save-marked").onclick = () => decide(unmarkedLabel);
+$("save-unmarked").onclick = saveUnmarked;
 $("skip").onclick = skip;
 $("undo").onclick = undo;
 $("exclude").onclick = exclude;
 $("again").onclick = restart;
-$("bulk").onclick = () => ask($("confirm"), acceptAll);
+$("bulk").onclick = offerAll;
 addEventListener("beforeunload", (event) => unfinished && event.preventDefault());
 
-const asked = new URLSearchParams(location.search);
-for (const name of Object.keys(filter())) if (asked.has(name)) form[name].value = asked.get(name);
-if (asked.has("item")) inTurn(() => reopen({ id: Number(asked.get("item")) }));
+if (linkedItem) inTurn(() => reopen({ id: linkedItem }));
 else refill();

@@ -1,15 +1,18 @@
-"""The adjudication page, the calls that its script makes, and the history of decisions."""
+"""The adjudication page, and the calls that its script makes."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import Form, Query, Request, Response
+from fastapi import Request, Response
 from pydantic import AfterValidator, BaseModel, Field
+from sqlalchemy import ColumnElement, Connection
 
 from konkyo_server.db import reading
 from konkyo_server.services.adjudication import accepting, browsing, decisions, history
+from konkyo_server.services.adjudication.cards import Card, item_cards
 from konkyo_server.services.campaigns.states import State
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.errors import NotFound
+from konkyo_server.services.jobs import ORDER
 from konkyo_server.services.reports.counts import count_items
 from konkyo_server.web.dashboard import Reports
 from konkyo_server.web.dependencies import (
@@ -20,12 +23,12 @@ from konkyo_server.web.dependencies import (
     SignedIn,
     dashboard_router,
 )
-from konkyo_server.web.pages import campaign_url, redirect, render
+from konkyo_server.web.pages import render
 
-router = dashboard_router("/campaigns/{name}")
+router = dashboard_router("/campaigns/{name}/adjudicate")
 
 _AT_HAND = 20
-_HISTORY = 30
+_MOST_LINKED = 5_000
 
 
 def _storable(text: str) -> str:
@@ -35,19 +38,27 @@ def _storable(text: str) -> str:
 
 _Text = Annotated[str, Field(max_length=200), AfterValidator(_storable)]
 _Id = Annotated[int, Field(ge=1, le=MAX_ROW_ID)]
-_Before = Annotated[int | None, Query(ge=1, le=MAX_ROW_ID)]
 
 
 class Search(BaseModel):
     show: browsing.Show = "undecided"
     label: _Text = ""
     search: _Text = ""
+    ids: list[_Text] = Field([], max_length=_MOST_LINKED)
     seen: list[_Id] = []
     """The items that the page has shown, the current one last."""
 
     @property
     def filter(self) -> browsing.Filter:
-        return browsing.Filter(self.show, self.label, self.search)
+        return browsing.Filter(self.show, self.label, self.search, self.ids)
+
+    def matching(self, connection: Connection, campaign: Campaign) -> ColumnElement[bool]:
+        counts = count_items(connection, campaign)
+        return browsing.matching(connection, campaign, counts, self.filter)
+
+
+class Acceptance(Search):
+    offer: accepting.Offer | None = None
 
 
 class DecisionBody(BaseModel):
@@ -57,13 +68,14 @@ class DecisionBody(BaseModel):
     rationale: list[int] | None = None
     reason: _Text | None = None
     note: Annotated[str, AfterValidator(_storable)] | None = None
+    private: list[_Text] = []
 
 
 class Undo(BaseModel):
     batch: _Text
 
 
-@router.get("/adjudicate")
+@router.get("")
 def page(request: Request, campaign: NamedCampaign) -> Response:
     return render(
         request,
@@ -74,7 +86,7 @@ def page(request: Request, campaign: NamedCampaign) -> Response:
     )
 
 
-@router.post("/adjudicate/next")
+@router.post("/next")
 def next_items(
     request: Request,
     engine: Database,
@@ -86,7 +98,7 @@ def next_items(
     claims: browsing.Claims = request.app.state.claims
     with reading(engine) as connection:
         counts = count_items(connection, campaign)
-        report = reports.report(connection, campaign, "order")
+        report = reports.report(connection, campaign, ORDER)
         order = report.value or {"items": [], "chances": [], "remaining": None}
         ids, found = browsing.next_items(
             connection,
@@ -98,89 +110,59 @@ def next_items(
             claimed=claims.of_others(campaign, author.name),
             count=_AT_HAND,
         )
-        cards = browsing.item_cards(connection, campaign, ids)
+        wanted, chances = set(ids), zip(order["items"], order["chances"], strict=True)
+        doubts = {item: chance for item, chance in chances if item in wanted}
+        cards = item_cards(connection, campaign, ids, doubts)
     claims.claim(campaign, author.name, asked.seen[-2:] + ids)
-    wanted = set(ids)
-    chances = {i: p for i, p in zip(order["items"], order["chances"], strict=True) if i in wanted}
     return {
-        "items": [card | {"doubt": chances.get(card["id"])} for card in cards],
+        "items": cards,
         "found": found,
         "undecided": counts.waiting,
         "decided": counts.states[State.DECIDED] + counts.states[State.EXCLUDED],
         "overturned": counts.overturned,
         "remaining": order["remaining"],
+        "progress": None,
         "ordered": report.value is not None,
         "refreshing": not (report.current or report.failed),
     }
 
 
-@router.get("/adjudicate/items/{item}")
-def item(engine: Database, campaign: NamedCampaign, item: RowId) -> Any:
+@router.get("/items/{item}")
+def card(engine: Database, campaign: NamedCampaign, item: RowId) -> Card:
     with reading(engine) as connection:
-        for card in browsing.item_cards(connection, campaign, [item]):
-            return card
+        for found in item_cards(connection, campaign, [item], {}):
+            return found
     raise NotFound("There is no such item in this campaign.")
 
 
-@router.post("/adjudicate/items/{item}")
+@router.post("/items/{item}")
 def decide(
     engine: Database, campaign: NamedCampaign, author: SignedIn, item: RowId, made: DecisionBody
 ) -> dict[str, Any]:
-    verdict = decisions.Decision(made.label, made.rationale, made.reason, made.note)
-    batch, decision = decisions.decide(engine, campaign, author.name, item, made.seen, verdict)
-    return {"batch": batch, "decision_id": decision}
+    decision = decisions.Decision(**made.model_dump(exclude={"seen"}))
+    batch, decision_id = decisions.decide(engine, campaign, author.name, item, made.seen, decision)
+    private = card(engine, campaign, item).private if made.reason else None
+    return {"batch": batch, "decision_id": decision_id, "private": private}
 
 
-@router.post("/adjudicate/accept")
+@router.post("/offer")
+def offer(engine: Database, campaign: NamedCampaign, asked: Search) -> accepting.Offer:
+    with reading(engine) as connection:
+        return accepting.make_offer(connection, campaign, asked.matching(connection, campaign))
+
+
+@router.post("/accept")
 def accept_all(
-    engine: Database, campaign: NamedCampaign, author: SignedIn, asked: Search
+    engine: Database, campaign: NamedCampaign, author: SignedIn, asked: Acceptance
 ) -> dict[str, Any]:
     with reading(engine) as connection:
-        matching = browsing.matching(
-            connection, campaign, count_items(connection, campaign), asked.filter
-        )
-    batch = accepting.accept_all(engine, campaign, author.name, matching)
+        matching = asked.matching(connection, campaign)
+    batch = accepting.accept_all(engine, campaign, author.name, matching, asked.offer)
     return {"batch": batch.token, "count": batch.size}
 
 
-@router.post("/adjudicate/undo")
+@router.post("/undo")
 def undo(
     engine: Database, campaign: NamedCampaign, author: SignedIn, asked: Undo
 ) -> dict[str, int]:
     return {"count": history.undo(engine, campaign, author.name, asked.batch)}
-
-
-def _history_page(request: Request, campaign: Campaign, **context: Any) -> Response:
-    context = {"campaign": campaign, "reasons": decisions.REASONS, "asked": None} | context
-    return render(request, "dashboard/history.html", 200, **context)
-
-
-@router.get("/history")
-def history_page(
-    request: Request, engine: Database, campaign: NamedCampaign, before: _Before = None
-) -> Response:
-    with reading(engine) as connection:
-        acts = history.recent_acts(connection, campaign, _HISTORY + 1, before)
-    shown = {"acts": acts[:_HISTORY], "more": len(acts) > _HISTORY, "before": before}
-    return _history_page(request, campaign, **shown)
-
-
-@router.post("/history")
-def undo_or_redo(
-    request: Request,
-    engine: Database,
-    campaign: NamedCampaign,
-    author: SignedIn,
-    batch: Annotated[_Text, Form()],
-    step: Annotated[Literal["undo", "redo"], Form()] = "undo",
-    confirmed: Annotated[bool, Form()] = False,
-    before: _Before = None,
-) -> Response:
-    """Undo or redo an act. One on several items is first shown, to be confirmed."""
-    with reading(engine) as connection:
-        act = history.find_act(connection, campaign, batch)
-    change, count = (history.undo, act.in_force) if step == "undo" else (history.redo, act.undone)
-    if count > 1 and not confirmed:
-        return _history_page(request, campaign, asked=act, asked_step=step, before=before)
-    change(engine, campaign, author.name, batch)
-    return redirect(campaign_url(campaign, f"history?before={before}" if before else "history"))

@@ -10,12 +10,13 @@ from konkyo_corpus.agreement import label_alpha
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import Hold
 from konkyo_server.services.background import Background
+from konkyo_server.services.campaigns.budget import spending
 from konkyo_server.services.campaigns.holds import count_held
 from konkyo_server.services.campaigns.store import list_campaigns
+from konkyo_server.services.jobs import CROWD, ORDER
 from konkyo_server.services.reports.counts import count_items
 from konkyo_server.services.reports.statistics import (
     activity,
-    check_table,
     concord_counts,
     worker_table,
 )
@@ -61,17 +62,19 @@ def overview(
         context: dict[str, Any] = {
             "held": count_held(connection, campaign, Hold.WAITING),
             "activity": activity(connection, campaign, time.time()),
-            "crowd": reports.report(connection, campaign, "crowd"),
+            "spending": spending(connection, campaign),
+            "crowd": reports.report(connection, campaign, CROWD),
         }
         if counts.waiting:
             # So that the order is ready by the time that the author turns to it.
-            reports.report(connection, campaign, "order", refresh=False)
+            reports.report(connection, campaign, ORDER, refresh=False)
     return render(
         request,
         "dashboard/overview.html",
         campaign=campaign,
         standing=counts,
-        label_alpha=label_alpha(campaign.kind, counts.tallies),
+        label_alpha=label_alpha(campaign.kind, counts.labelled_tallies),
+        overall_alpha=label_alpha(campaign.kind, counts.tallies),
         concord=concord_counts(campaign.kind, counts.tallies),
         **context,
     )
@@ -89,8 +92,8 @@ def workers(
     page: Page = 1,
 ) -> Response:
     with reading(engine) as connection:
-        crowd = reports.report(connection, campaign, "crowd")
-        rows = worker_table(connection, campaign, crowd.value["agreement"] if crowd.value else {})
+        crowd = reports.report(connection, campaign, CROWD)
+        rows = worker_table(connection, campaign, crowd.value.agreement if crowd.value else {})
     # Whatever the column, those who most need a look come first.
     if sort == "flags":
         rows.sort(key=lambda row: ("discarded" in row["flags"], -len(row["flags"])))
@@ -99,14 +102,3 @@ def workers(
         rows.sort(key=lambda row: (row[sort] is None, row[sort] or 0), reverse=most_first)
     context = {"campaign": campaign, "crowd": crowd, "sort": sort} | paged(rows, page)
     return render(request, "dashboard/workers.html", 200, **context)
-
-
-@router.get("/campaigns/{name}/checks")
-def checks(
-    request: Request, engine: Database, campaign: NamedCampaign, reports: Reports, page: Page = 1
-) -> Response:
-    with reading(engine) as connection:
-        crowd = reports.report(connection, campaign, "crowd")
-        rows = check_table(connection, campaign, crowd.value["checks"] if crowd.value else {})
-    context = {"campaign": campaign, "crowd": crowd} | paged(rows, page)
-    return render(request, "dashboard/checks.html", 200, **context)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from konkyo.read_options import Encoding
 from konkyo.terminal import AsJson, current_project, print_json
 from konkyo_corpus.errors import KonkyoError
 
@@ -63,8 +64,12 @@ def decide(
         str | None, typer.Option(help="Who decided. By default, your user name.")
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Change other authors' decisions too.")
+        bool,
+        typer.Option(
+            "--overwrite", help="Also change others' decisions, and exclusions for personal data."
+        ),
     ] = False,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Record the decisions in a table: all of them or none."""
@@ -72,7 +77,9 @@ def decide(
 
     from konkyo_server.services.adjudication.sheets import decide_from_file
 
-    done = decide_from_file(current_project(context), name, file, author, overwrite)
+    done = decide_from_file(
+        current_project(context), name, file, author, overwrite, encoding=encoding
+    )
     if as_json:
         return print_json(asdict(done))
     print(

@@ -1,8 +1,9 @@
-"""Authors' decisions, on items and on sentences that may hold personal data."""
+"""Authors' decisions, on items, on workers and on sentences that may hold personal data."""
 
 from sqlalchemy import (
     Column,
     Double,
+    ForeignKey,
     Index,
     Integer,
     Table,
@@ -46,4 +47,12 @@ holds = Table(
     Column("exclusions", Json),
     Column("author", Text),
     required("changed_at", Double),
+)
+
+# When a worker's answers were last discarded. What they hand in later counts again.
+discards = Table(
+    "discards",
+    metadata,
+    Column("worker_id", ForeignKey("workers.id", ondelete="CASCADE"), primary_key=True),
+    required("discarded_at", Double),
 )

@@ -1,25 +1,35 @@
-"""Finds the items that an author reads next, and all that the page shows of each."""
+"""Finds the items that an author reads next."""
 
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, Literal
+from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, Text, and_, func, or_, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Integer,
+    Select,
+    Text,
+    and_,
+    bindparam,
+    exists,
+    func,
+    or_,
+    select,
+    true,
+)
 
 from konkyo_corpus.text import normalise
-from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import items
-from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, assignments, judgments, tasks, workers
-from konkyo_server.services.adjudication.decisions import items_by_id
-from konkyo_server.services.campaigns.states import AWAITS_AUTHOR
+from konkyo_server.db.tables.crowd import assignments, tasks
+from konkyo_server.db.tables.suggestions import suggestions
+from konkyo_server.services.campaigns.states import AWAITS_AUTHOR, IN_PLAY
 from konkyo_server.services.campaigns.store import Campaign
-from konkyo_server.services.crowd.workers import WORKER_NAME
 from konkyo_server.services.reports.counts import ItemCounts
 from konkyo_server.services.reports.statistics import concord
 
@@ -29,9 +39,11 @@ Show = Literal[
     "split",
     "unanimous",
     "marked",
+    "contested",
     "decided",
     "overturned",
     "excluded",
+    "held",
     "noted",
     "all",
 ]
@@ -44,53 +56,75 @@ class Filter:
     show: Show = "undecided"
     label: str = ""
     search: str = ""
-
-
-def _with_concord(campaign: Campaign, standing: ItemCounts, wanted: str) -> ColumnElement[bool]:
-    tallies = {str(v): v for v, _ in standing.tallies if concord(campaign.kind, v) == wanted}
-    return items.c.votes.in_(tallies.values())
+    ids: Sequence[str] = ()
+    """If given, only the items that have exactly these ids in a release."""
 
 
 def matching(
-    connection: Connection, campaign: Campaign, standing: ItemCounts, wanted: Filter
+    connection: Connection, campaign: Campaign, counts: ItemCounts, wanted: Filter
 ) -> ColumnElement[bool]:
     """A filter as a condition on `items`."""
-    own_decisions = select(decisions.c.id).where(decisions.c.campaign_id == campaign.id)
-    own_decisions = own_decisions.correlate(None)
+    conditions = [items.c.campaign_id == campaign.id, _shown(campaign, counts, wanted.show)]
+    if wanted.ids:
+        conditions.append(items.c.key.in_(wanted.ids))
+    if wanted.label:
+        by_majority = AWAITS_AUTHOR & (items.c.majority == wanted.label)
+        conditions.append(by_majority | (items.c.label == wanted.label))
+    if not (words := normalise(wanted.search).split()):
+        return and_(*conditions)
+    # By way of their ids, so that the rows are read in the order in which they lie on disk.
+    among = items.c.id.in_(select(items.c.id).where(*conditions).correlate(None))
+    return and_(among, *_searches(connection, campaign, words))
+
+
+def _shown(campaign: Campaign, counts: ItemCounts, show: Show) -> ColumnElement[bool]:
     under_review = select(tasks.c.worker_id).where(
         tasks.c.campaign_id == campaign.id, tasks.c.marked_for_review
     )
     touched = select(assignments.c.item_id).where(assignments.c.worker_id.in_(under_review))
+    alike = {str(v): v for v, _ in counts.tallies if concord(campaign.kind, v) == "unanimous"}
+    unanimous, settled = items.c.votes.in_(alike.values()), items.c.majority.is_not(None)
+    other_opinion = suggestions.c.item_id == items.c.id, suggestions.c.label != items.c.majority
+    noted = _notes(campaign).with_only_columns(decisions.c.id).correlate(None)
     shown: dict[Show, ColumnElement[bool]] = {
         "undecided": AWAITS_AUTHOR,
-        "tied": AWAITS_AUTHOR & items.c.majority.is_(None),
-        "split": AWAITS_AUTHOR & _with_concord(campaign, standing, "split"),
-        "unanimous": AWAITS_AUTHOR & _with_concord(campaign, standing, "unanimous"),
+        "tied": AWAITS_AUTHOR & ~settled & items.c.votes.is_not(None),
+        "split": AWAITS_AUTHOR & settled & ~unanimous,
+        "unanimous": AWAITS_AUTHOR & unanimous,
         "marked": AWAITS_AUTHOR & items.c.id.in_(touched),
-        "decided": items.c.label.is_not(None),
-        "overturned": items.c.label != items.c.majority,
+        "contested": AWAITS_AUTHOR & exists().where(*other_opinion),
+        "decided": IN_PLAY & items.c.label.is_not(None),
+        "overturned": IN_PLAY & (items.c.label != items.c.majority),
         "excluded": items.c.excluded.is_not(None),
-        "noted": items.c.decision_id.in_(own_decisions.where(decisions.c.note.is_not(None))),
+        "held": items.c.excluded.is_(None) & items.c.hold.is_not(None),
+        "noted": items.c.decision_id.in_(noted),
         "all": true(),
     }
-    conditions = [items.c.campaign_id == campaign.id, shown[wanted.show]]
-    if wanted.label:
-        by_majority = AWAITS_AUTHOR & (items.c.majority == wanted.label)
-        conditions.append(by_majority | (items.c.label == wanted.label))
-    sentences = ("premise", "hypothesis") if campaign.kind.paired else ("text",)
-    if words := normalise(wanted.search).split():
-        # By way of their ids, so that the rows are read in the order in which they lie on disk.
-        conditions = [items.c.id.in_(select(items.c.id).where(*conditions).correlate(None))]
+    return shown[show]
+
+
+def _notes(campaign: Campaign) -> Select[int, str]:
+    own = decisions.c.campaign_id == campaign.id
+    return select(decisions.c.id, decisions.c.note).where(own, decisions.c.note.is_not(None))
+
+
+def _searches(
+    connection: Connection, campaign: Campaign, words: Sequence[str]
+) -> Iterator[ColumnElement[bool]]:
+    """For each word, that it is in an item's id, sentences or note."""
+    # Notes are kept as they were typed, so only here can they be brought to the words' form.
+    notes = {key: normalise(note).casefold() for key, note in connection.execute(_notes(campaign))}
     # SQLite's LIKE ignores the case of ASCII by itself, and lowering every row is slow.
     search = (
         ColumnElement.contains if connection.engine.name == "sqlite" else ColumnElement.icontains
     )
     contains = partial(search, autoescape=True)
+    columns = ("key", "premise", "hypothesis") if campaign.kind.paired else ("key", "text")
     for word in words:
-        noted = own_decisions.where(decisions.c.note.is_not(None), contains(decisions.c.note, word))
-        places = (contains(items.c[name], word) for name in ("key", *sentences))
-        conditions.append(or_(*places, items.c.decision_id.in_(noted)))
-    return and_(*conditions)
+        noted = [key for key, note in notes.items() if word.casefold() in note]
+        # Written into the query, which has room for only so many parameters.
+        in_note = items.c.decision_id.in_(bindparam(None, noted, Integer, literal_execute=True))
+        yield or_(*(contains(items.c[name], word) for name in columns), in_note)
 
 
 def _ids(connection: Connection, condition: ColumnElement[bool]) -> set[int]:
@@ -102,7 +136,7 @@ def _ids(connection: Connection, condition: ColumnElement[bool]) -> set[int]:
 def next_items(
     connection: Connection,
     campaign: Campaign,
-    standing: ItemCounts,
+    counts: ItemCounts,
     wanted: Filter,
     order: Sequence[int],
     *,
@@ -114,13 +148,13 @@ def next_items(
 
     Those that `order` lacks follow it, ties and split votes first. The `claimed` come last.
     """
-    found = _ids(connection, matching(connection, campaign, standing, wanted))
+    found = _ids(connection, matching(connection, campaign, counts, wanted))
     unseen = found.difference(seen)
     free = unseen.difference(claimed)
     chosen = list(islice(filter(free.__contains__, order), count))
     if len(chosen) < min(count, len(free)):
         for disputed in ("tied", "split") if len(free) > count else ():
-            among = _ids(connection, matching(connection, campaign, standing, Filter(disputed)))
+            among = _ids(connection, matching(connection, campaign, counts, Filter(disputed)))
             chosen += sorted((free & among).difference(chosen))[:count]
         chosen += sorted(free.difference(chosen))[:count]
     return (chosen + sorted(unseen - free))[:count], len(found)
@@ -145,27 +179,3 @@ class Claims:
                 if campaign_id == campaign.id and holder != author and until > time.monotonic()
                 for item in ids
             }
-
-
-def item_cards(connection: Connection, campaign: Campaign, ids: Sequence[int]) -> list[Any]:
-    """The campaign's items among `ids`, in that order, as the adjudication page needs them."""
-    known = {row.id: row for row in items_by_id(connection, ids) if row.campaign_id == campaign.id}
-    answers = defaultdict(list)
-    for answer in connection.execute(
-        select(*judgments.c["item_id", "label", "tokens"], workers.c.id, WORKER_NAME)
-        .add_columns(tasks.c.marked_for_review)
-        .select_from(COUNTED_JUDGMENTS.join(workers, workers.c.id == judgments.c.worker_id))
-        .where(judgments.c.item_id.in_(known))
-        .order_by(judgments.c.id)
-    ):
-        who = {"worker": answer.id, "name": answer.name, "marked": answer.marked_for_review}
-        answers[answer.item_id].append(who | {"label": answer.label, "tokens": answer.tokens})
-    return [
-        row._asdict()
-        | {
-            "author": row.decided_by,
-            "crowd_rationale": voted_rationale(row),
-            "answers": answers[row.id],
-        }
-        for row in known.values()
-    ]

@@ -20,6 +20,7 @@ from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import writing
 from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import items
+from konkyo_server.services.campaigns.budget import keep_open
 from konkyo_server.services.campaigns.holds import follow_exclusions
 from konkyo_server.services.campaigns.states import SENTENCE_COLUMNS, select_items
 from konkyo_server.services.campaigns.store import Campaign
@@ -81,7 +82,7 @@ def select_decided() -> Select[*tuple[Any, ...]]:
     """`select_items`, with the rest of the decision in force."""
     decided_by = func.coalesce(decisions.c.decided_by, decisions.c.author).label("decided_by")
     more = (*decisions.c["created_at", "note", "noted_by", "private", "action"], decided_by)
-    own = items.c["campaign_id", "decision_id", "finished", "hold"]
+    own = items.c["campaign_id", "decision_id", "finished", "hold", "probability"]
     return select_items().add_columns(*own, *more)
 
 
@@ -170,7 +171,7 @@ def add_decisions(
     blank = dict.fromkeys((*CONTENT, "previous_id"))
     if rows:
         connection.execute(insert(decisions), [blank | row | act for row in rows])
-    return put_in_force(connection, act, decisions.c.id)
+    return put_in_force(connection, campaign, act, decisions.c.id)
 
 
 def new_act(campaign: Campaign, author: str) -> dict[str, Any]:
@@ -180,7 +181,7 @@ def new_act(campaign: Campaign, author: str) -> dict[str, Any]:
 
 
 def put_in_force(
-    connection: Connection, act: dict[str, Any], decision_id: ColumnElement[Any]
+    connection: Connection, campaign: Campaign, act: dict[str, Any], decision_id: ColumnElement[Any]
 ) -> Batch:
     """Make the items, and the holds on their sentences, what the rows of `act` say."""
     of_act = (items.c.id == decisions.c.item_id) & (decisions.c.batch == act["batch"])
@@ -197,6 +198,7 @@ def put_in_force(
     changed = connection.execute(
         update(items).where(of_act).values(decision_id=decision_id, **outcome)
     )
+    keep_open(connection, campaign)
     return Batch(act["batch"], changed.rowcount)
 
 

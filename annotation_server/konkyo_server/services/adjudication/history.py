@@ -62,10 +62,15 @@ class Act:
 def undo(engine: Engine, campaign: Campaign, author: str, batch: str) -> int:
     """Take back a batch, except where it has been decided over since. Returns how many items."""
     with writing(engine) as connection:
-        find_act(connection, campaign, batch)
-        if not (count := _take_back(connection, campaign, author, decisions.c.batch == batch)):
-            raise Conflict("That has been undone or decided over since, so nothing was changed.")
-        return count
+        return take_back(connection, campaign, author, batch)
+
+
+def take_back(connection: Connection, campaign: Campaign, author: str, batch: str) -> int:
+    """`undo`, in the caller's transaction."""
+    find_act(connection, campaign, batch)
+    if not (count := _undo_rows(connection, campaign, author, decisions.c.batch == batch)):
+        raise Conflict("That has been undone or decided over since, so nothing was changed.")
+    return count
 
 
 def redo(engine: Engine, campaign: Campaign, author: str, batch: str) -> int:
@@ -74,7 +79,7 @@ def redo(engine: Engine, campaign: Campaign, author: str, batch: str) -> int:
         find_act(connection, campaign, batch)
         undone = select(items.c.id).select_from(_WITH_ITEM).where(decisions.c.batch == batch)
         act = new_act(campaign, author) | {"action": Action.REDO}
-        if not (count := _restore(connection, act, undone.where(_UNDONE), decisions)):
+        if not (count := _restore(connection, campaign, act, undone.where(_UNDONE), decisions)):
             raise Conflict("That has been redone or decided over since, so nothing was changed.")
         return count
 
@@ -85,10 +90,10 @@ def withdraw_acceptances(connection: Connection, campaign: Campaign) -> None:
     Nobody read those items, so their labels rested on the answers alone.
     """
     reopened = (items.c.campaign_id == campaign.id) & items.c.finished.is_(False)
-    _take_back(connection, campaign, _DISCARD, reopened & (decisions.c.action == Action.ACCEPT))
+    _undo_rows(connection, campaign, _DISCARD, reopened & (decisions.c.action == Action.ACCEPT))
 
 
-def _take_back(
+def _undo_rows(
     connection: Connection, campaign: Campaign, author: str, which: ColumnElement[bool]
 ) -> int:
     before = decisions.alias("before")
@@ -96,11 +101,15 @@ def _take_back(
         _WITH_ITEM.outerjoin(before, before.c.id == decisions.c.previous_id)
     )
     act = new_act(campaign, author) | {"action": Action.UNDO}
-    return _restore(connection, act, chosen.where(which, _IN_FORCE), before)
+    return _restore(connection, campaign, act, chosen.where(which, _IN_FORCE), before)
 
 
 def _restore(
-    connection: Connection, act: dict[str, Any], chosen: Select[Any], source: FromClause
+    connection: Connection,
+    campaign: Campaign,
+    act: dict[str, Any],
+    chosen: Select[Any],
+    source: FromClause,
 ) -> int:
     """Put in force each row of `source` that `chosen` selects, without bringing it into Python."""
     values: dict[str, Any] = {name: literal(value) for name, value in act.items()}
@@ -109,7 +118,7 @@ def _restore(
     connection.execute(
         insert(decisions).from_select(list(values), chosen.with_only_columns(*values.values()))
     )
-    return put_in_force(connection, act, decisions.c.previous_id).size
+    return put_in_force(connection, campaign, act, decisions.c.previous_id).size
 
 
 def find_act(connection: Connection, campaign: Campaign, batch: str) -> Act:

@@ -1,12 +1,14 @@
 """What an author can do about a worker: block, unblock, keep or discard."""
 
+import time
 from collections import defaultdict
 from typing import Literal
 
-from sqlalchemy import Connection, Engine, select, update
+from sqlalchemy import Connection, Engine, delete, insert, select, update
 
 from konkyo_corpus.grading import Answer
 from konkyo_server.db import writing
+from konkyo_server.db.tables.adjudication import discards
 from konkyo_server.db.tables.campaigns import items
 from konkyo_server.db.tables.crowd import (
     COUNTED_JUDGMENTS,
@@ -16,10 +18,11 @@ from konkyo_server.db.tables.crowd import (
     tasks,
 )
 from konkyo_server.services.adjudication.history import withdraw_acceptances
+from konkyo_server.services.campaigns.budget import keep_open
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.campaigns.tallies import SAVE_TALLY, tally
 from konkyo_server.services.crowd.leasing import SAVE_WORKER
-from konkyo_server.services.crowd.workers import block, find_worker
+from konkyo_server.services.crowd.workers import block, find_worker, unblock
 
 Action = Literal["block", "unblock", "keep", "discard"]
 
@@ -34,7 +37,7 @@ def moderate(engine: Engine, campaign: Campaign, worker_id: int, action: Action)
         if action in ("block", "discard"):
             block(connection, worker_id, worker.blocked or "author")
         if action == "unblock":
-            connection.execute(SAVE_WORKER, {"worker": worker_id, "blocked": None, "recent": []})
+            unblock(connection, worker_id)
         if action in ("keep", "discard"):
             theirs = update(tasks).filter_by(worker_id=worker_id)
             connection.execute(theirs.values(marked_for_review=False))
@@ -44,8 +47,11 @@ def moderate(engine: Engine, campaign: Campaign, worker_id: int, action: Action)
 
 def _discard(connection: Connection, campaign: Campaign, worker_id: int) -> None:
     connection.execute(SAVE_WORKER, {"worker": worker_id, "discarded": True})
-    accepted = update(tasks).filter_by(worker_id=worker_id, state=TaskState.ACCEPTED)
-    if not connection.execute(accepted.values(state=TaskState.DISCARDED)).rowcount:
+    connection.execute(delete(discards).filter_by(worker_id=worker_id))
+    connection.execute(insert(discards), {"worker_id": worker_id, "discarded_at": time.time()})
+    passed = tasks.c.state.in_((TaskState.ACCEPTED, TaskState.UNCONFIRMED))
+    theirs = update(tasks).where(tasks.c.worker_id == worker_id, passed)
+    if not connection.execute(theirs.values(state=TaskState.DISCARDED)).rowcount:
         return
     touched = select(assignments.c.item_id).filter_by(worker_id=worker_id)
     left = select(judgments).select_from(COUNTED_JUDGMENTS).where(judgments.c.item_id.in_(touched))
@@ -57,3 +63,4 @@ def _discard(connection: Connection, campaign: Campaign, worker_id: int) -> None
         SAVE_TALLY, [tally(campaign, row, answers[row.id], afresh=True) for row in rows]
     )
     withdraw_acceptances(connection, campaign)
+    keep_open(connection, campaign)

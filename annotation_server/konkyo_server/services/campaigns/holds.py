@@ -30,13 +30,14 @@ from sqlalchemy import (
     update,
 )
 
+from konkyo_corpus.jrte import is_jrte_id
 from konkyo_corpus.personal_data import has_personal_data
 from konkyo_corpus.records import Record
-from konkyo_corpus.release.parts import is_from_jrte
 from konkyo_corpus.withheld import Withheld, keys_within, sentence_key
 from konkyo_server.db import reading
 from konkyo_server.db.tables.adjudication import holds
 from konkyo_server.db.tables.campaigns import Hold, campaigns, checks, items
+from konkyo_server.services.campaigns.budget import keep_open
 from konkyo_server.services.campaigns.states import CHECK_IN_USE, SENTENCE_COLUMNS
 from konkyo_server.services.campaigns.store import Campaign, list_campaigns, revise_campaign
 
@@ -102,7 +103,7 @@ def hold_records(connection: Connection, campaign: Campaign, records: Sequence[R
     alone, but what an author has withheld is held wherever it comes from.
     """
     known = read_holds(connection)
-    unpublished = [] if campaign.public else [r for r in records if not is_from_jrte([r])]
+    unpublished = [] if campaign.public else [r for r in records if not is_jrte_id(r.id)]
     unread = dict.fromkeys(sentence for record in unpublished for sentence in record.sentences)
     found = {sentence_key(sentence): sentence for sentence in unread if has_personal_data(sentence)}
     new = {
@@ -195,7 +196,7 @@ def _apply(
             if keys.isdisjoint(own := within(row[0]) | within(row[1]) | within(row[2])):
                 continue
             states = {known[key].state for key in own if key in known}
-            published = row.public or is_from_jrte([Record(row.key)])
+            published = row.public or is_jrte_id(row.key)
             hold = Hold.WAITING if Ruling.WAITING in states and not published else None
             if hold := Hold.WITHHELD if Ruling.WITHHELD in states else hold:
                 kept_back.add(row.key)
@@ -221,10 +222,16 @@ def _revise(connection: Connection, ids: Set[int], *, checks_changed: bool) -> N
     """Tell running servers, and pause a campaign whose checks can no longer fill a task."""
     revised = update(campaigns).where(campaigns.c.id.in_(ids))
     connection.execute(revised.values(revision=campaigns.c.revision + 1))
-    for campaign in list_campaigns(connection) if checks_changed else ():
-        if campaign.id in ids and not campaign.paused and campaign.rules.checks_per_task:
-            in_use = select(checks.c.label).where(checks.c.campaign_id == campaign.id, CHECK_IN_USE)
-            labels = connection.scalars(in_use).all()
-            if len(labels) < campaign.rules.checks_per_task or len(set(labels)) == 1:
-                revise_campaign(connection, campaign, paused=True)
-                log.warning("%s is paused, since too few of its checks are left.", campaign.name)
+    for campaign in list_campaigns(connection):
+        if campaign.id not in ids:
+            continue
+        keep_open(connection, campaign)
+        if checks_changed and not campaign.paused and _lacks_checks(connection, campaign):
+            revise_campaign(connection, campaign, paused=True)
+            log.warning("%s is paused, since too few of its checks are left.", campaign.name)
+
+
+def _lacks_checks(connection: Connection, campaign: Campaign) -> bool:
+    in_use = select(checks.c.label).where(checks.c.campaign_id == campaign.id, CHECK_IN_USE)
+    labels, wanted = connection.scalars(in_use).all(), campaign.rules.checks_per_task
+    return wanted > 0 and (len(labels) < wanted or len(set(labels)) == 1)

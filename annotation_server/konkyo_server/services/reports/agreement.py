@@ -1,7 +1,8 @@
 """The figures that need every answer read: agreement on tokens, by worker and by check."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
@@ -10,30 +11,52 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import UNKNOWN
 from konkyo_corpus.votes import label_votes
 from konkyo_server.db.tables.campaigns import items
-from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, check_answers, judgments, workers
+from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, check_answers, judgments, tasks
+from konkyo_server.services.campaigns.states import USABLE
 from konkyo_server.services.campaigns.store import Campaign
+from konkyo_server.services.reports.counts import NOT_DISCARDED
 
 _FEWEST_OTHER_CHECKS = 3
 _GOOD_PASS_RATE = 0.8
 
 
-def crowd_report(connection: Connection, campaign: Campaign) -> dict[str, Any]:
-    """Plain JSON, so ids are strings."""
+@dataclass(frozen=True)
+class CheckResult:
+    """How often a check was met and failed: by all, and by good workers."""
+
+    met: int = 0
+    failed: int = 0
+    good_met: int = 0
+    good_failed: int = 0
+
+
+@dataclass(frozen=True)
+class CrowdReport:
+    token_alpha: float | None
+    """Over the items that a release may take, as on its card."""
+    agreement: Mapping[int, float]
+    """For each worker, the share of the other answers to their items that have their label."""
+    checks: Mapping[int, CheckResult]
+
+
+def crowd_report(connection: Connection, campaign: Campaign) -> CrowdReport:
     rows = connection.execute(
-        select(*items.c["tokens", "votes", "token_votes"]).where(
-            items.c.campaign_id == campaign.id, items.c.token_votes.is_not(None)
+        select(*items.c["tokens", "votes", "token_votes", "token_voters"]).where(
+            items.c.campaign_id == campaign.id, items.c.token_votes.is_not(None), USABLE
         )
     )
-    records = (Record("", tokens=t, votes=votes, token_votes=marks) for t, votes, marks in rows)
-    return {
-        "token_alpha": token_alpha(records, summed=campaign.source_layout == "jrte"),
-        "agreement": _agreement(connection, campaign),
-        "checks": _check_results(connection, campaign),
-    }
+    records = (
+        Record("", tokens=tokens, votes=votes, token_votes=marks, token_voters=voters)
+        for tokens, votes, marks, voters in rows
+    )
+    return CrowdReport(
+        token_alpha(records, summed=campaign.source_layout == "jrte"),
+        _agreement(connection, campaign),
+        _check_results(connection, campaign),
+    )
 
 
-def _agreement(connection: Connection, campaign: Campaign) -> dict[str, float]:
-    """For each worker, the share of the other answers to their items that have their label."""
+def _agreement(connection: Connection, campaign: Campaign) -> dict[int, float]:
     kind = campaign.kind
     grouped = (judgments.c.worker_id, judgments.c.label, items.c.votes)
     rows = connection.execute(
@@ -49,20 +72,19 @@ def _agreement(connection: Connection, campaign: Campaign) -> dict[str, float]:
             counts = label_votes(kind, votes)
             agreed[worker] += times * (counts[label] - 1)
             compared[worker] += times * (counts.total() - 1)
-    return {str(worker): agreed[worker] / count for worker, count in compared.items() if count}
+    return {worker: agreed[worker] / count for worker, count in compared.items() if count}
 
 
-def _check_results(connection: Connection, campaign: Campaign) -> dict[str, Counter[str]]:
-    """For each check, how often it was met and failed: by all, and by good workers.
+def _check_results(connection: Connection, campaign: Campaign) -> dict[int, CheckResult]:
+    """A worker is good by their record on the other checks.
 
-    A worker is good by their record on the other checks, so that a faulty check cannot hide by
-    making those who meet it look bad.
+    So a faulty check cannot hide by making those who meet it look bad.
     """
     grouped = (check_answers.c.check_id, check_answers.c.worker_id)
     rows = connection.execute(
         select(*grouped, func.count().filter(check_answers.c.passed), func.count())
-        .join(workers, workers.c.id == check_answers.c.worker_id)
-        .where(workers.c.campaign_id == campaign.id, ~workers.c.discarded)
+        .join(tasks, tasks.c.id == check_answers.c.task_id)
+        .where(tasks.c.campaign_id == campaign.id, NOT_DISCARDED)
         .group_by(*grouped)
     ).all()
     all_passed: Counter[int] = Counter()
@@ -70,11 +92,11 @@ def _check_results(connection: Connection, campaign: Campaign) -> dict[str, Coun
     for _, worker, passed, met in rows:
         all_passed[worker] += passed
         all_met[worker] += met
-    results: dict[str, Counter[str]] = {}
+    results: dict[int, Counter[str]] = {}
     for check, worker, passed, met in rows:
-        result = results.setdefault(str(check), Counter())
+        result = results.setdefault(check, Counter())
         result.update(met=met, failed=met - passed)
         others, others_passed = all_met[worker] - met, all_passed[worker] - passed
         if others >= _FEWEST_OTHER_CHECKS and others_passed >= _GOOD_PASS_RATE * others:
             result.update(good_met=met, good_failed=met - passed)
-    return results
+    return {check: CheckResult(**result) for check, result in results.items()}

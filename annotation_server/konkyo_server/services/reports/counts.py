@@ -4,11 +4,18 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
+from konkyo_server.db.tables.adjudication import discards
 from konkyo_server.db.tables.campaigns import items
+from konkyo_server.db.tables.crowd import tasks
 from konkyo_server.services.campaigns.states import STATE, State
 from konkyo_server.services.campaigns.store import Campaign
+
+NOT_DISCARDED = ~exists().where(
+    discards.c.worker_id == tasks.c.worker_id, discards.c.discarded_at >= tasks.c.submitted_at
+)
+"""The tasks that count in figures: all but what a worker had handed in when they were discarded."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,8 @@ class ItemCounts:
     overturned: int
     tallies: Sequence[tuple[Mapping[str, int], int]]
     """Each tally of votes that occurs, with the number of items that have it."""
+    labelled_tallies: Sequence[tuple[Mapping[str, int], int]]
+    """The same, of the items that a release may take."""
 
     @property
     def waiting(self) -> int:
@@ -44,16 +53,18 @@ def count_items(connection: Connection, campaign: Campaign) -> ItemCounts:
         .group_by(*grouped)
     ).all()
     states: Counter[str] = Counter()
-    labels: Counter[str] = Counter()
     for row in rows:
         states[row.state] += row.times
-        if row.state in (State.MAJORITY, State.DECIDED):
-            labels[row.label or row.majority] += row.times
+    labelled = [row for row in rows if row.state in (State.MAJORITY, State.DECIDED)]
     return ItemCounts(
         items=states.total(),
         finished=sum(row.times for row in rows if row.finished),
         states={state: states[state] for state in State},
-        labels={label: labels[label] for label in campaign.kind.labels},
-        overturned=sum(r.times for r in rows if r.label and r.majority not in (None, r.label)),
+        labels={
+            label: sum(row.times for row in labelled if (row.label or row.majority) == label)
+            for label in campaign.kind.labels
+        },
+        overturned=sum(r.times for r in labelled if r.label and r.majority not in (None, r.label)),
         tallies=[(row.votes, row.times) for row in rows if row.votes],
+        labelled_tallies=[(row.votes, row.times) for row in labelled if row.votes],
     )

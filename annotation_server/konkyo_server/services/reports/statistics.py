@@ -1,6 +1,5 @@
 """What the overview and the tables of workers and checks show."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -12,9 +11,13 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import label_votes, majority
 from konkyo_server.db.tables.campaigns import checks, items
 from konkyo_server.db.tables.crowd import TaskState, check_answers, tasks, workers
+from konkyo_server.services.campaigns.budget import spending
 from konkyo_server.services.campaigns.states import AWAITS_WORKERS
 from konkyo_server.services.campaigns.store import Campaign
-from konkyo_server.services.crowd.workers import WORKER_NAME, shared_identities
+from konkyo_server.services.crowd.devices import shared_identities
+from konkyo_server.services.crowd.workers import WORKER_NAME
+from konkyo_server.services.reports.agreement import CheckResult
+from konkyo_server.services.reports.counts import NOT_DISCARDED
 
 _HOUR, _DAY = 3_600, 86_400
 _STEPS = (60, 300, 900, _HOUR, 3 * _HOUR, 12 * _HOUR, _DAY, 7 * _DAY)
@@ -34,7 +37,7 @@ def _total(value: ColumnElement[Any], where: ColumnElement[bool]) -> ColumnEleme
 @dataclass(frozen=True)
 class Activity:
     acceptance: float | None
-    """The share of the graded tasks whose checks were right."""
+    """The share of the graded tasks whose checks were right, late ones included."""
     per_hour: float
     """The rate of accepted judgments in the last hour; if that was quiet, in the last day."""
     hours_left: float | None
@@ -54,7 +57,7 @@ def activity(connection: Connection, campaign: Campaign, now: float) -> Activity
     last = connection.scalar(select(func.max(when)).where(*own))
     step = next((s for s in _STEPS if (last - first) / s < _MOST_BARS), _STEPS[-1])
     start = first // step * step
-    size = tasks.c.questions - campaign.rules.checks_per_task
+    size = tasks.c.size
     bar = ((when - start).cast(Integer) // step).label("bar")
     rows = connection.execute(
         select(
@@ -63,20 +66,17 @@ def activity(connection: Connection, campaign: Campaign, now: float) -> Activity
             _total(size, _REJECTED).label("rejected"),
             _total(size, _ACCEPTED & (when > now - _HOUR)).label("hour"),
             _total(size, _ACCEPTED & (when > now - _DAY)).label("day"),
-            func.count().filter(_ACCEPTED).label("passed"),
+            func.count().filter(~_REJECTED).label("passed"),
             func.count().filter(_REJECTED).label("failed"),
         )
-        .where(*own, ~tasks.c.worker_id.in_(_discarded(campaign)))
+        .where(*own, NOT_DISCARDED)
         .group_by("bar")
     ).all()
     bars = {row.bar: (row.accepted, row.rejected) for row in rows}
     passed, failed = sum(row.passed for row in rows), sum(row.failed for row in rows)
     hour, day = sum(row.hour for row in rows), sum(row.day for row in rows)
     per_hour = (hour or day) * _HOUR / min(max(now - first, 60), _HOUR if hour else _DAY)
-    unfinished = (items.c.campaign_id == campaign.id, AWAITS_WORKERS)
-    needed = connection.scalar(
-        select(_total(items.c.needed, items.c.hold.is_(None))).where(*unfinished)
-    )
+    needed = _judgments_left(connection, campaign)
     return Activity(
         acceptance=passed / (passed + failed) if passed + failed else None,
         per_hour=per_hour,
@@ -87,8 +87,11 @@ def activity(connection: Connection, campaign: Campaign, now: float) -> Activity
     )
 
 
-def _discarded(campaign: Campaign) -> Any:
-    return select(workers.c.id).where(workers.c.campaign_id == campaign.id, workers.c.discarded)
+def _judgments_left(connection: Connection, campaign: Campaign) -> int:
+    if budget := spending(connection, campaign):
+        return budget.left
+    needed = select(func.sum(items.c.needed)).where(items.c.campaign_id == campaign.id)
+    return connection.scalar(needed.where(AWAITS_WORKERS)) or 0
 
 
 def concord(kind: TaskKind, votes: Mapping[str, int]) -> str:
@@ -121,7 +124,7 @@ def check_records(connection: Connection, campaign: Campaign) -> dict[int, tuple
 
 
 def worker_table(
-    connection: Connection, campaign: Campaign, agreement: Mapping[str, float]
+    connection: Connection, campaign: Campaign, agreement: Mapping[int, float]
 ) -> list[dict[str, Any]]:
     """A row for each worker, in the order of joining. `agreement` is the crowd report's."""
     timed = tasks.c.seconds.is_not(None)
@@ -149,7 +152,7 @@ def worker_table(
         passed, met = results.get(worker.id, (0, 0))
         flags = {
             "discarded": worker.discarded,
-            "blocked": worker.blocked and not worker.discarded,
+            "blocked": worker.blocked,
             "review": row["marked"],
             "fast": row["speed"] is not None and row["speed"] < too_fast,
             "browser": shared.get(worker.id) == "browser",
@@ -158,21 +161,21 @@ def worker_table(
         rows.append(
             row
             | {"id": worker.id, "name": worker.name, "passed": passed, "met": met}
-            | {"checks": passed / met if met else None, "agreement": agreement.get(str(worker.id))}
+            | {"checks": passed / met if met else None, "agreement": agreement.get(worker.id)}
             | {"flags": [flag for flag, raised in flags.items() if raised]}
         )
     return rows
 
 
 def check_table(
-    connection: Connection, campaign: Campaign, results: Mapping[str, Mapping[str, int]]
+    connection: Connection, campaign: Campaign, results: Mapping[int, CheckResult]
 ) -> list[dict[str, Any]]:
     """A row for each check, the suspect ones first. `results` are the crowd report's."""
     rows = []
     own = select(checks).where(checks.c.campaign_id == campaign.id).order_by(checks.c.id)
     for check in connection.execute(own):
-        result = Counter(results.get(str(check.id), {}))
-        share = result["good_failed"] / max(result["good_met"], 1)
-        suspect = result["good_failed"] >= _SUSPECT_FAILURES and share >= _SUSPECT_SHARE
+        result = results.get(check.id, CheckResult())
+        share = result.good_failed / max(result.good_met, 1)
+        suspect = result.good_failed >= _SUSPECT_FAILURES and share >= _SUSPECT_SHARE
         rows.append(check._asdict() | {"result": result, "share": share, "suspect": suspect})
     return sorted(rows, key=lambda row: (row["retired"], not row["suspect"], -row["share"]))

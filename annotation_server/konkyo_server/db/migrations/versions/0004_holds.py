@@ -54,6 +54,7 @@ def upgrade() -> None:
     op.drop_index("ix_items_overview", "items")
     counted = ["campaign_id", "finished", "majority", "label", "excluded", "hold", "votes"]
     op.create_index("ix_items_overview", "items", counted)
+    _date_discards()
     with _decisions_unlocked():
         _freeze_rationales()
         _name_private_sentences()
@@ -61,6 +62,7 @@ def upgrade() -> None:
     found = _holds()
     op.bulk_insert(holds, [row | {"exclusions": _as_json(row["exclusions"])} for row in found])
     _apply(found)
+    _pause_unguarded()
 
 
 def _rows(query: str) -> list[sa.Row[Any]]:
@@ -75,6 +77,25 @@ def _update(table: str, column: str, values: dict[int, Any]) -> None:
 
 def _as_json(values: list[Any]) -> str | None:
     return json.dumps(values, separators=(",", ":")) if values else None
+
+
+def _date_discards() -> None:
+    """0.2.0 kept no date. It lies before any task that still counts, handed in once unblocked."""
+    op.create_table(
+        "discards",
+        sa.Column("worker_id", sa.Integer(), nullable=False),
+        sa.Column("discarded_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["worker_id"], ["workers.id"], name="fk_discards_worker_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("worker_id", name="pk_discards"),
+    )
+    op.execute(
+        "INSERT INTO discards SELECT id, coalesce(("
+        "SELECT max(submitted_at) FROM tasks WHERE worker_id = workers.id AND NOT EXISTS ("
+        "SELECT 1 FROM tasks AS kept WHERE kept.worker_id = workers.id AND kept.state = 'accepted' "
+        "AND kept.submitted_at <= tasks.submitted_at)), 0) FROM workers WHERE discarded"
+    )
 
 
 @contextmanager
@@ -188,9 +209,16 @@ def _apply(found: list[dict[str, Any]]) -> None:
             if hold != row.hold:
                 changes[row.id] = hold
         _update(table, "hold", changes)
-    # A task needs checks with two different answers.
-    op.execute(
-        "UPDATE campaigns SET paused = true WHERE id IN ("
-        "SELECT campaign_id FROM checks WHERE NOT retired GROUP BY campaign_id "
-        "HAVING count(hold) > 0 AND count(DISTINCT CASE WHEN hold IS NULL THEN label END) < 2)"
+
+
+def _pause_unguarded() -> None:
+    """Pause each campaign that holds have left with too few checks to fill a task."""
+    left = "count(DISTINCT CASE WHEN hold IS NULL THEN {} END)".format
+    rows = _rows(
+        f"SELECT campaigns.id, rules, {left('checks.id')}, {left('label')} FROM checks "
+        "JOIN campaigns ON campaigns.id = campaign_id WHERE NOT retired "
+        "GROUP BY campaigns.id, rules HAVING count(hold) > 0"
     )
+    for campaign, rules, count, labels in rows:
+        if (wanted := json.loads(rules)["checks_per_task"]) and (count < wanted or labels < 2):
+            _update("campaigns", "paused", {campaign: True})
