@@ -4,12 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import log
 
+from konkyo_corpus.japanese.marks import without_marks
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 
 _CONTENT = re.compile(r"[^\Wぁ-ゖ]")
 """Kanji, katakana, letters and digits: what is left of a word when it is inflected."""
+_SUREST = 1 - 1e-6
+
+# Added to a model's log odds, and tuned on JRTE's train and dev rows. Workers agree on a "yes" when
+# the premise has the hypothesis's very words. They agree on a "no" when much is marked, and little
+# of the premise is echoed, since an echo makes a hasty reader say yes.
+_SUPPORT_WEIGHT = 3.0
+_MARKED_WEIGHT = 4.0
+_ECHO_WEIGHT = 10.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,10 @@ class Draft:
     model: str | None = None
     """Whose proposal it is. With a label and no model, it is that of people."""
     probability: float | None = None
+
+    @property
+    def is_settled(self) -> bool:
+        return self.record.label is not None and self.model is None
 
 
 def in_order(kind: TaskKind, drafts: Sequence[Draft], checks: Sequence[Record]) -> Iterator[Draft]:
@@ -45,21 +60,41 @@ def in_order(kind: TaskKind, drafts: Sequence[Draft], checks: Sequence[Record]) 
 
 
 def _with_marks(kind: TaskKind, draft: Draft) -> Draft:
+    """Mark the words that the premise lacks, unless people have chosen the marks.
+
+    A model often marks too little, and a check with too few marks fails careful workers.
+    """
     record = draft.record
-    if record.rationale or record.label not in (None, *kind.rationale_labels):
+    if draft.is_settled or record.label not in (None, *kind.rationale_labels):
         return draft
-    return replace(draft, record=replace(record, rationale=_unsupported(record)))
-
-
-def _unsupported(record: Record) -> tuple[int, ...]:
-    return tuple(
+    if not (kind.paired and kind.rationale_labels):
+        return draft
+    lacking = {
         place
         for place, token in enumerate(record.tokens)
-        if record.premise
-        and (letters := set(_CONTENT.findall(token)))
-        and letters.isdisjoint(record.premise)
-    )
+        if (letters := set(_CONTENT.findall(token))) and letters.isdisjoint(record.premise)
+    }
+    marks = tuple(sorted(lacking.union(record.rationale or ())))
+    return replace(draft, record=replace(record, rationale=marks))
 
 
-def _clarity(kind: TaskKind, draft: Draft, label: str) -> tuple[float, ...]:
-    return (draft.probability or 0,)
+def _clarity(kind: TaskKind, draft: Draft, label: str) -> tuple[bool, bool, bool, float]:
+    """How good a check for `label` a draft would make. The first term counts most."""
+    record, probability = draft.record, min(draft.probability or 0.5, _SUREST)
+    score = log(max(probability, 1 - _SUREST) / (1 - probability))
+    marked = len(record.rationale or ()) / max(len(record.tokens), 1)
+    # With every word marked, any mark would pass.
+    can_be_graded = label not in kind.rationale_labels or 0 < marked < 1
+    if kind.paired and kind.rationale_labels == (label,):
+        score += _MARKED_WEIGHT * marked - _ECHO_WEIGHT * _share_in(
+            record.premise, record.hypothesis
+        )
+    elif kind.paired and kind.rationale_labels and label not in kind.rationale_labels:
+        score += _SUPPORT_WEIGHT * _share_in(record.hypothesis, record.premise)
+    return can_be_graded, draft.is_settled, record.label is not None, score
+
+
+def _share_in(sentence: str, other: str) -> float:
+    """The share of a sentence's character bigrams that the other has too."""
+    bigrams = [first + second for first, second in pairwise(without_marks(sentence))]
+    return sum(bigram in other for bigram in bigrams) / max(len(bigrams), 1)
