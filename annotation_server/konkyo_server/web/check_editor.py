@@ -16,6 +16,7 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.text import normalise
 from konkyo_server.db import reading
 from konkyo_server.services.campaigns import checks, drafts
+from konkyo_server.services.jobs import CROWD
 from konkyo_server.services.reports.statistics import check_table
 from konkyo_server.web.dashboard import Page, Reports, paged
 from konkyo_server.web.dependencies import (
@@ -51,13 +52,13 @@ def check_list(
     request: Request, engine: Database, campaign: NamedCampaign, reports: Reports, page: Page = 1
 ) -> Response:
     with reading(engine) as connection:
-        crowd = reports.report(connection, campaign, "crowd")
+        crowd = reports.report(connection, campaign, CROWD)
         context = {
             "in_use": len(checks.check_labels(connection, campaign)),
             "lacking": checks.lacks_checks(connection, campaign),
             "drafts": len(drafts.next_drafts(connection, campaign, drafts.ENOUGH_CHECKS)),
         }
-        rows = check_table(connection, campaign, crowd.value["checks"] if crowd.value else {})
+        rows = check_table(connection, campaign, crowd.value.checks if crowd.value else {})
     page_of = paged(rows, page)
     return render(request, "checks.html", 200, campaign=campaign, crowd=crowd, **context, **page_of)
 
