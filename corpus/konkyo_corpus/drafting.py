@@ -60,22 +60,17 @@ def in_order(kind: TaskKind, drafts: Sequence[Draft], checks: Sequence[Record]) 
 
 
 def _with_marks(kind: TaskKind, draft: Draft) -> Draft:
-    """Mark the words that the premise lacks, unless people have chosen the marks.
-
-    A model often marks too little, and a check with too few marks fails careful workers.
-    """
+    """Where marks may be needed and none are proposed, mark the words that the premise lacks."""
     record = draft.record
-    if draft.is_settled or record.label not in (None, *kind.rationale_labels):
+    may_need_marks = kind.rationale_labels and record.label in (None, *kind.rationale_labels)
+    if record.rationale or not (kind.paired and may_need_marks):
         return draft
-    if not (kind.paired and kind.rationale_labels):
-        return draft
-    lacking = {
+    lacking = tuple(
         place
         for place, token in enumerate(record.tokens)
         if (letters := set(_CONTENT.findall(token))) and letters.isdisjoint(record.premise)
-    }
-    marks = tuple(sorted(lacking.union(record.rationale or ())))
-    return replace(draft, record=replace(record, rationale=marks))
+    )
+    return replace(draft, record=replace(record, rationale=lacking))
 
 
 def _clarity(kind: TaskKind, draft: Draft, label: str) -> tuple[bool, bool, bool, float]:
