@@ -4,7 +4,7 @@ import json
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from konkyo_corpus.errors import BadValue, KonkyoError, Message
 from konkyo_corpus.japanese.marks import without_stop
 from konkyo_corpus.record_fields import (
     Tokenise,
+    has_tokens,
     label_key,
     label_names,
     make_record,
@@ -31,6 +32,7 @@ from konkyo_corpus.record_rows import (
     is_jrte_layout,
     is_typed_by_hand,
     jrte_rows,
+    renamed,
     table_rows,
 )
 from konkyo_corpus.records import BY_MAJORITY, SPLITS, Record, content_id
@@ -248,6 +250,8 @@ def _read_table(
         labels.spell_out(kind)
         if counted:
             _label_by_majority(found, kind)
+    if not has_tokens(kind):
+        _keep_as_extra(found, places.keys() & {"tokens", "rationale", "token_votes"})
     answered = bool(places.keys() & {"label", "votes"})
     return RecordFile(table.path, kind, layout, [], [], answered), found
 
@@ -263,6 +267,13 @@ def _take_brackets(
             has_other = known.keys() & {"rationale", "token_votes"}
             if label in kind.rationale_labels and bare != sentence and not has_other:
                 known |= {"rationale": sentence, field: bare}
+
+
+def _keep_as_extra(rows: Iterable[Fields], names: Set[str]) -> None:
+    for row in rows if names else ():
+        row.extra |= {
+            renamed(name): as_text(row.known.pop(name)) for name in sorted(names & row.known.keys())
+        }
 
 
 def _label_by_majority(rows: Iterable[Fields], kind: TaskKind) -> None:

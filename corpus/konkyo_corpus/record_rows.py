@@ -1,11 +1,14 @@
 """Finds a record's fields among a table's columns, and sorts each row's cells by them."""
 
+import json
 import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import chain
 from typing import Any
+
+from pydantic_core import from_json
 
 from konkyo_corpus import jrte
 from konkyo_corpus.errors import BadValue, KonkyoError, Message
@@ -50,6 +53,11 @@ class Fields:
     line: int
     known: dict[str, Any]
     extra: dict[str, Any]
+
+
+def renamed(column: str) -> str:
+    """The name of an extra column that could be mistaken for a field."""
+    return f"source_{column}"
 
 
 def header_names(mapped: Mapping[str, str]) -> Iterator[str]:
@@ -189,12 +197,19 @@ def table_rows(table: Table, rows: Sequence[Row], places: Mapping[str, int]) -> 
             if place in field_at:
                 known[field_at[place]] = cell
             elif place in extra_at and cell != "":
-                plain = isinstance(cell, str | int | float | list | dict)
-                extra[extra_at[place]] = cell if plain else str(cell)
+                extra[extra_at[place]] = cell if isinstance(cell, str | int) else _storable(cell)
         for name in sentences & known.keys():
             known[name] = normalise(as_text(known[name]))
         found.append(Fields(line, _filled(known), extra))
     return found
+
+
+def _storable(cell: object) -> Any:
+    """A cell as JSON can hold it. A date, an infinity or a value nested too deep becomes text."""
+    try:
+        return from_json(json.dumps([cell], default=str), allow_inf_nan=False)[0]
+    except ValueError:
+        return as_text(cell)
 
 
 def _extra_names(columns: Sequence[str], taken: Mapping[int, str]) -> dict[int, str]:
@@ -203,7 +218,7 @@ def _extra_names(columns: Sequence[str], taken: Mapping[int, str]) -> dict[int, 
     for place, column in enumerate(columns):
         if place not in taken:
             name = column or (f"column_{place + 1}" if place else "index")
-            name = f"source_{name}" if fold_name(name) in _RESERVED else name
+            name = renamed(name) if fold_name(name) in _RESERVED else name
             names[f"{name}_{place + 1}" if name in names else name] = place
     return {place: name for name, place in names.items()}
 

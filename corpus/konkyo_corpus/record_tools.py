@@ -11,7 +11,7 @@ from typing import Any
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_fields import label_key
-from konkyo_corpus.record_rows import Fields
+from konkyo_corpus.record_rows import Fields, renamed
 from konkyo_corpus.tables import Row, Table
 from konkyo_corpus.tables.table import as_text
 
@@ -42,7 +42,7 @@ def flatten_label_studio(table: Table, rows: list[Row]) -> tuple[Table, list[Row
     answered = dict.fromkeys(name for *_, answers in tasks for answer in answers for name in answer)
     answered |= dict.fromkeys(("annotator", _ANNOTATION_ID))
     data = dict.fromkeys(name for _, item, _ in tasks for name in item)
-    columns = [*(f"source_{name}" if name in answered else name for name in data), *answered]
+    columns = [*(renamed(name) if name in answered else name for name in data), *answered]
     flat = [
         (line, [*map(item.get, data), *map(answer.get, answered)])
         for line, item, answers in tasks
@@ -78,7 +78,8 @@ def choice_column(
     """The one of `tags` that holds only `names`. Label Studio calls it what the project does."""
     fitting = []
     for tag in tags:
-        values = {table.text(row, table.columns.index(tag)) for row in rows} - {""}
+        place = table.columns.index(tag)
+        values = {table.text(row, place) for row in rows} - {""}
         if len(tags) == 1 or (values and all(label_key(value) in names for value in values)):
             fitting.append(tag)
     if len(fitting) > 1:

@@ -1,5 +1,8 @@
 import json
+from datetime import date
+from math import inf
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from sqlalchemy import select
@@ -179,6 +182,22 @@ def test_extra_columns_survive_in_every_form_that_has_columns(project, engine, t
     table = pq.read_table(tmp_path / "out/data/entailment/train.parquet").to_pydict()
     assert (table["stars"], table["tags"]) == ([5, 3.5], ['["海"]', "山"])
     assert (table["campaign"], table["n"]) == (["base"] * 2, [str(2**70), None])
+
+
+@sqlite_only
+def test_extra_cells_that_json_cannot_hold_become_text(project, engine, tmp_path):
+    row = {
+        "text": "庭が広い。",
+        "label": "pos",
+        "days": [date(2024, 5, 1)],
+        "gain": inf,
+        "tokens": ["庭"],
+    }
+    pq.write_table(pa.Table.from_pylist([row]), tmp_path / "odd.parquet")
+    import_files(project, [tmp_path / "odd.parquet"])
+    export_release(project, tmp_path / "out")
+    (record,) = read_release(tmp_path / "out")["odd"]
+    assert record.extra == {"days": ["2024-05-01"], "gain": "inf", "source_tokens": '["庭"]'}
 
 
 @sqlite_only

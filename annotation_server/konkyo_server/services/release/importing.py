@@ -23,6 +23,7 @@ from konkyo_corpus.record_pooling import read_together, unpacked
 from konkyo_corpus.records import BY_MAJORITY, BY_VOTES_AND_MODEL, Record
 from konkyo_corpus.release.parts import SIMULATED, is_from_jrte, is_simulated
 from konkyo_corpus.release.terms import JRTE_TERMS, Terms
+from konkyo_corpus.tables.json_rows import MAX_KEYS
 from konkyo_corpus.tables.table import as_text
 from konkyo_corpus.tasks import TaskKind, project_kinds, task_kind
 from konkyo_corpus.text import fold
@@ -113,6 +114,10 @@ def _sift(file: RecordFile, undecided: bool) -> RecordFile:
         raise KonkyoError(
             f"{file.path} has neither labels nor votes. Name their column with --map label=COLUMN, "
             "or have the file labelled with `konkyo campaign create`."
+        )
+    if (columns := len(set().union(*(record.extra for record in file.records)))) > MAX_KEYS:
+        raise KonkyoError(
+            f"{file.path} has {columns:,} extra columns. The limit is {MAX_KEYS:,}, so remove some."
         )
     if not undecided:
         return file
