@@ -77,9 +77,9 @@ def test_a_release_has_the_same_rows_in_every_form_and_nothing_private(app, proj
 
 def test_what_is_unfit_stays_out_and_is_counted(app, project, engine, out):
     check = pair(0, check=True)
-    rows = [voted(0), voted(1, 1, 1), voted(2), voted(3, premise=check.premise)]
+    rows = [voted(0), voted(1, 1, 1), voted(12), voted(3, premise=check.premise)]
     rows[3] |= {"hypothesis": check.hypothesis, "tokens": check.tokens}
-    settle(engine, imported(project, engine, rows, "old"), "item2", reason="personal_data")
+    settle(engine, imported(project, engine, rows, "old"), "item12", reason="personal_data")
     campaign = make_campaign(engine, 4, name="open", per_item=1)
     old, still_open = export_release(project, out)["campaigns"]
     assert [row["id"] for row in read_rows(out / "old.jsonl")] == ["item0"]

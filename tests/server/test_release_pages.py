@@ -8,6 +8,7 @@ import time
 import zipfile
 
 import pytest
+from playwright.sync_api import expect
 
 from konkyo_server.services import background
 from konkyo_server.services.crowd.simulation import simulate
@@ -48,6 +49,17 @@ def test_the_audit_sees_every_campaign_and_links_the_exact_rows(project, engine,
         "first/adjudicate?id=2",
         "second/adjudicate?id=a%26b",
     }
+
+
+@sqlite_only
+def test_a_findings_link_opens_that_row_and_no_other(project, engine, new_page, new_author):
+    rows = [voted(number, id=key) for number, key in ((126, "126"), (7, "2"), (7, "again"))]
+    imported(project, engine, rows)
+    page = new_page(new_author())
+    page.goto("/dashboard/campaigns/base/audit")
+    page.get_by_role("link", name="base / 2").click()
+    expect(page.locator("#item")).to_contain_text("本館7号室")
+    expect(page.locator("main")).not_to_contain_text("126号室")
 
 
 def test_the_page_asks_for_the_terms_and_keeps_them(app, project, engine, author, tmp_path):
