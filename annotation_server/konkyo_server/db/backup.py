@@ -1,9 +1,7 @@
 """Backups. One is a SQLite file whichever database it came from, and restores into either."""
 
 import os
-import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection, MetaData, delete, func, insert, select
 from sqlalchemy.exc import DBAPIError
@@ -14,7 +12,8 @@ from konkyo_corpus.project import Project
 from konkyo_server.db.engine import copy_sqlite, reading, sqlite_url, writing
 from konkyo_server.db.tables import metadata
 from konkyo_server.db.tables.accounts import setup_links
-from konkyo_server.db.upgrade import existing, opened, opened_at, schema_revision
+from konkyo_server.db.tables.crowd import heartbeats
+from konkyo_server.db.upgrade import existing, opened, opened_at, schema_revision, temporary_copy
 
 _BATCH = 5_000
 
@@ -39,18 +38,14 @@ def back_up(project: Project, path: str | os.PathLike[str]) -> None:
 
 def restore(project: Project, path: str | os.PathLike[str]) -> None:
     """Load a backup, of this release or an earlier one, into a database that is still empty."""
-    with TemporaryDirectory() as folder:
-        # A copy, since an older backup is migrated first.
-        copy = Path(shutil.copyfile(path, Path(folder, "backup.db")))
-        # The konkyo.db of a server that was killed has its latest answers in the log beside it.
-        if (latest := Path(f"{os.fspath(path)}-wal")).exists():
-            shutil.copyfile(latest, f"{copy}-wal")
+    # A copy, since an older backup is migrated first.
+    with temporary_copy(path) as copy:
         url = sqlite_url(copy)
         try:
             if not schema_revision(url):
                 raise KonkyoError(f"{path} is not a konkyo backup.")
             with (
-                opened_at(url) as backup,
+                opened_at(url, keep_old=False) as backup,
                 opened(project) as engine,
                 reading(backup) as source,
                 writing(engine) as target,
@@ -65,7 +60,8 @@ def restore(project: Project, path: str | os.PathLike[str]) -> None:
 
 
 def _make_room(target: Connection) -> None:
-    target.execute(delete(setup_links))
+    for table in (setup_links, heartbeats):
+        target.execute(delete(table))
     if any(target.execute(select(table).limit(1)).first() for table in metadata.sorted_tables):
         raise KonkyoError(
             "The database is not empty, and a restore overwrites nothing. "

@@ -9,16 +9,18 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, OperationalError
 
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 
 URL_VARIABLE = "KONKYO_DATABASE_URL"
-_BUSY_SECONDS = 120
+WAIT_SECONDS = 120
+"""How long a command waits for its turn to write."""
 _WRITE_LOCK_KEY = int.from_bytes(b"konkyo")
 _turns: WeakKeyDictionary[Engine, threading.Lock] = WeakKeyDictionary()
+_read_only: WeakKeyDictionary[Engine, Path] = WeakKeyDictionary()
 
 
 def sqlite_url(path: Path) -> URL:
@@ -50,7 +52,7 @@ def has_database(project: Project) -> bool:
 def connect(url: URL) -> Engine:
     """An engine whose commits are on disk when they return."""
     if url.get_backend_name() == "sqlite":
-        engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
+        engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS}, max_overflow=-1)
         event.listen(engine, "connect", _configure_sqlite)
     else:
         try:
@@ -68,6 +70,16 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
+def refuse_writes(engine: Engine, original: Path) -> None:
+    """Mark an engine as a copy of a file that cannot be written."""
+    _read_only[engine] = original
+
+
+def is_read_only(engine: Engine) -> bool:
+    """Whether `writing` would be refused."""
+    return engine in _read_only
+
+
 def copy_sqlite(engine: Engine, path: Path) -> None:
     """Write one moment of a SQLite database to `path`, whatever its schema."""
     with atomic_file(path) as draft, engine.connect() as connection:
@@ -76,19 +88,31 @@ def copy_sqlite(engine: Engine, path: Path) -> None:
 
 
 @contextmanager
-def writing(engine: Engine) -> Iterator[Connection]:
+def writing(engine: Engine, wait: float = WAIT_SECONDS) -> Iterator[Connection]:
     """The transaction for every write. It commits if the block succeeds. Do not nest it.
 
     Writers run one at a time across all processes, on both databases, so what a writer has read
-    stays true until it commits.
+    stays true until it commits. One that has no turn after `wait` seconds gets `OperationalError`.
     """
+    if original := _read_only.get(engine):
+        raise KonkyoError(f"{original} is read-only. Copy the project to where you can write.")
     # Threads queue on the lock, where SQLite would have them sleep and poll.
-    with _turns[engine], engine.begin() as connection:
-        if engine.name == "sqlite":
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-        else:
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK_KEY})")
-        yield connection
+    turn, milliseconds = _turns[engine], round(1_000 * wait)
+    if not turn.acquire(timeout=wait):
+        raise OperationalError(None, None, TimeoutError("another write is taking too long"))
+    try:
+        with engine.begin() as connection:
+            if engine.name == "sqlite":
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {milliseconds}")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql(
+                    f"SELECT set_config('lock_timeout', '{milliseconds}', true), "
+                    f"pg_advisory_xact_lock({_WRITE_LOCK_KEY})"
+                )
+            yield connection
+    finally:
+        turn.release()
 
 
 @contextmanager

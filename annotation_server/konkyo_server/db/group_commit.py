@@ -14,6 +14,8 @@ from konkyo_server.db.engine import writing
 T = TypeVar("T")
 _Write = tuple[Callable[[Connection], Any], Future[Any]]
 _LARGEST_GROUP = 32
+WAIT_SECONDS = 5.0
+"""How long the writes wait for another program's, before they all fail and can be sent again."""
 
 
 class GroupCommit:
@@ -31,17 +33,19 @@ class GroupCommit:
         self._thread.submit(self._commit_waiting)
         return future
 
+    def _take(self, most: int) -> list[_Write]:
+        taken = (self._waiting.popleft() for _ in range(min(len(self._waiting), most)))
+        return [(write, future) for write, future in taken if future.set_running_or_notify_cancel()]
+
     def _commit_waiting(self) -> None:
-        taken = (self._waiting.popleft() for _ in range(min(len(self._waiting), _LARGEST_GROUP)))
-        group = [
-            (write, future) for write, future in taken if future.set_running_or_notify_cancel()
-        ]
-        if not group:
+        if not (group := self._take(_LARGEST_GROUP)):
             return
         try:
-            with writing(self._engine) as connection:
+            with writing(self._engine, WAIT_SECONDS) as connection:
                 replies = [_attempt(connection, write, future) for write, future in group]
         except Exception as error:
+            # Those in the queue would each wait as long again, for the same answer.
+            group += self._take(len(self._waiting))
             replies = [partial(future.set_exception, error) for _, future in group]
         for reply in replies:
             reply()

@@ -62,7 +62,7 @@ def setup_link_name(connection: Connection, token: str) -> str | None:
     )
     link = connection.execute(live).first()
     if not link or (link.name is None and connection.execute(select(authors.c.id)).first()):
-        raise NotFound("This link was used or has expired. Make another: konkyo author invite NAME")
+        raise NotFound("This link was used or has expired. Ask for a new invitation.")
     name: str | None = link.name
     return name
 
@@ -120,17 +120,28 @@ def sign_out(engine: Engine, session: str) -> None:
         connection.execute(delete(author_sessions).filter_by(token=digest(session)))
 
 
+def sign_out_everywhere(engine: Engine, name: str) -> None:
+    """End all of an author's sessions and links. The password still works."""
+    with writing(engine) as connection:
+        _revoke(connection, connection.scalar(select(authors.c.id).filter_by(name=name)), name)
+
+
 def revoke_author(engine: Engine, name: str, *, remove: bool = False) -> None:
-    """End all of an author's sessions and links; with `remove`, delete the account too."""
-    name = fold_account(name)
+    """Shut an author out until they are invited again; with `remove`, delete the account."""
+    name, unknown_password = fold_account(name), _argon2.hash(new_token())
     with writing(engine) as connection:
         author_id = connection.scalar(select(authors.c.id).filter_by(name=name))
         invited = connection.execute(select(setup_links).filter_by(name=name)).first()
         if author_id is None and not invited:
-            raise NotFound(f"There is no author {name!r}. See `konkyo author list`.")
+            raise NotFound(
+                "There is no author {name!r}.", name=name, shell="See `konkyo author list`."
+            )
         _revoke(connection, author_id, name)
         if remove:
             connection.execute(delete(authors).filter_by(name=name))
+        else:
+            account = update(authors).filter_by(name=name)
+            connection.execute(account.values(password_hash=unknown_password))
 
 
 def fold_account(name: str) -> str:

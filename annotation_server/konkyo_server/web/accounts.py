@@ -39,7 +39,7 @@ def log_in(request: Request, engine: Database, name: Field, password: Field) -> 
     try:
         session = accounts.sign_in(engine, name, password)
     except NotSignedIn as error:
-        return render(request, "login.html", 401, name=name, problem=translate(request, str(error)))
+        return render(request, "login.html", 401, name=name, problem=translate(request, error))
     for limit, key in attempts:
         limit.refund(key)
     return _enter(request, session)
@@ -48,7 +48,7 @@ def log_in(request: Request, engine: Database, name: Field, password: Field) -> 
 @router.post("/logout")
 def log_out(engine: Database, author: SignedIn, everywhere: Field = "") -> Response:
     if everywhere:
-        accounts.revoke_author(engine, author.name)
+        accounts.sign_out_everywhere(engine, author.name)
     else:
         accounts.sign_out(engine, author.session)
     response = redirect("/login")
@@ -72,7 +72,7 @@ def set_up(
     try:
         return _enter(request, accounts.use_setup_link(engine, token, name, password))
     except KonkyoError as error:
-        problem = translate(request, str(error))
+        problem = translate(request, error)
         return render(request, "setup.html", 422, account=account, name=name, problem=problem)
 
 

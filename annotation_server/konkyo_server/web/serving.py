@@ -3,7 +3,6 @@
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import uvicorn
 from sqlalchemy import Engine
@@ -14,7 +13,7 @@ from konkyo_server.db import opened, reading
 from konkyo_server.services.accounts import author_names, make_setup_link
 from konkyo_server.services.campaigns.store import list_campaigns
 from konkyo_server.web.app import create_app
-from konkyo_server.web.settings import ServeSettings, invitation_url
+from konkyo_server.web.settings import ServeSettings, announced, invitation_url
 
 
 def serve(
@@ -23,19 +22,22 @@ def serve(
     port: int | None = None,
     *,
     on_ready: Callable[[str], None] | None = None,
-    **options: Any,
+    public_url: str | None = None,
+    trusted_proxies: str | None = None,
 ) -> None:
     """Serve until interrupted. `on_ready` gets the base URL once the port is open.
 
-    Port 0 takes a free one. `options` are further `[serve]` settings.
+    Port 0 takes a free one. What is not given comes from the `[serve]` settings.
     """
-    settings = project.settings(ServeSettings, host=host, port=port, **options)
+    settings = project.settings(
+        ServeSettings, host=host, port=port, public_url=public_url, trusted_proxies=trusted_proxies
+    )
     with _listen(settings) as listener, opened(project) as engine:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         server = make_server(project, engine, settings)
-        if on_ready:
-            on_ready(settings.base_url)
-        with suppress(KeyboardInterrupt):
+        with announced(project, settings.base_url), suppress(KeyboardInterrupt):
+            if on_ready:
+                on_ready(settings.base_url)
             server.run([listener])
 
 

@@ -1,10 +1,13 @@
 """The `[serve]` settings, and the links that follow from them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from konkyo_corpus.project import Settings
+from konkyo_corpus.project import Project, Settings
 from konkyo_server.services.campaigns.store import Campaign
 
 _PROLIFIC_QUERY = (
@@ -29,6 +32,30 @@ class ServeSettings(Settings):
             return self.public_url.rstrip("/")
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+
+@contextmanager
+def announced(project: Project, base_url: str) -> Iterator[None]:
+    """Leave a running server's address where the project's other commands find it."""
+    note = _address_file(project)
+    note.parent.mkdir(parents=True, exist_ok=True)
+    note.write_text(base_url, encoding="utf-8")
+    try:
+        yield
+    finally:
+        note.unlink(missing_ok=True)
+
+
+def link_base(project: Project, public_url: str | None = None) -> str:
+    """How printed links begin: with the public URL, else with the running server's address."""
+    settings, note = project.settings(ServeSettings, public_url=public_url), _address_file(project)
+    if settings.public_url or not note.exists():
+        return settings.base_url
+    return note.read_text(encoding="utf-8")
+
+
+def _address_file(project: Project) -> Path:
+    return project.work / "serving.txt"
 
 
 def invitation_url(base_url: str, campaign: Campaign) -> str:

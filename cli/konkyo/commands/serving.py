@@ -1,6 +1,7 @@
 """`konkyo serve`, `author`, `backup` and `restore`."""
 
 import logging
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -49,8 +50,16 @@ def serve(
             print(f"Workers of {name}: {link}", flush=True)
         log.info("Serving. Stop with Ctrl+C.")
 
-    options = {"public_url": public_url, "trusted_proxies": trusted_proxies}
-    serving.serve(project, host, port, on_ready=announce, **options)
+    # Uvicorn passes a signal on once it has stopped, and SIGTERM would then skip the clean-up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    serving.serve(
+        project,
+        host,
+        port,
+        on_ready=announce,
+        public_url=public_url,
+        trusted_proxies=trusted_proxies,
+    )
 
 
 @app.command()
@@ -75,11 +84,10 @@ def restore(context: Context, file: File) -> None:
 def invite(context: Context, name: Name, public_url: PublicUrl = None) -> None:
     """Print a one-time link that makes an account, or resets its password."""
     from konkyo_server.web.serving import author_url
-    from konkyo_server.web.settings import ServeSettings
+    from konkyo_server.web.settings import link_base
 
     project = current_project(context)
-    base_url = project.settings(ServeSettings, public_url=public_url).base_url
-    print(author_url(project, base_url, name))
+    print(author_url(project, link_base(project, public_url), name))
 
 
 @author.command("list")
@@ -102,10 +110,10 @@ def revoke(
     name: Name,
     remove: Annotated[bool, Option("--remove", help="Delete the account too.")] = False,
 ) -> None:
-    """End all of an author's sessions and links."""
+    """Shut an author out: their password, sessions and links stop working."""
     from konkyo_server.db import existing
     from konkyo_server.services.accounts import revoke_author
 
     with existing(current_project(context)) as engine:
         revoke_author(engine, name, remove=remove)
-    print(f"Removed {name}." if remove else f"Signed {name} out everywhere.")
+    print(f"Removed {name}." if remove else f"Shut {name} out, until they are invited again.")
