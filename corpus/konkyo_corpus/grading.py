@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
+from konkyo_corpus.japanese.words import words
 from konkyo_corpus.records import Record
 
 MIN_CHECKS = 10
@@ -31,6 +32,7 @@ class Check:
 
         People draw a span's edges differently, so part of the rationale is enough, and a token
         that touches it is forgiven. So are several, unless they make up the whole sentence.
+        The whole sentence is right for a pair that is unrelated, as the instructions say.
         """
         if answer.label != self.record.label:
             return False
@@ -38,9 +40,22 @@ class Check:
         if not rationale:
             return True
         strays = marked - rationale
+        whole = len(marked) == len(self.record.tokens)
+        if whole and self._is_unrelated():
+            return True
         touching = all(index - 1 in rationale or index + 1 in rationale for index in strays)
-        blanket = len(strays) > 1 and len(marked) == len(self.record.tokens)
+        blanket = whole and len(strays) > 1
         return touching and not blanket and len(marked & rationale) >= self.least_marks
+
+    def _is_unrelated(self) -> bool:
+        """Whether half of the key words or more are marked, and the premise has no other."""
+        rationale = self.record.rationale or ()
+        keys = [
+            (i, form) for i, token in enumerate(self.record.tokens) for form in key_forms(token)
+        ]
+        rest = [form for index, form in keys if index not in rationale]
+        premise = self.record.premise
+        return bool(premise) and 2 * len(rest) <= len(keys) and key_forms(premise).isdisjoint(rest)
 
     @property
     def luck(self) -> float:
@@ -48,6 +63,11 @@ class Check:
         if not self.record.rationale or self.least_marks > 1:
             return 0.0
         return len(self.record.rationale) / len(self.record.tokens)
+
+
+def key_forms(text: str) -> set[str]:
+    """The words that say what a text is about."""
+    return {word.form for word in words(text) if word.is_key and not word.is_light}
 
 
 def calibrate(records: Mapping[int, Record]) -> dict[int, Check]:
@@ -77,11 +97,16 @@ def shortfall(labels: Collection[str]) -> str | None:
 
 
 def choose_checks(
-    by_label: Mapping[str, Sequence[int]], met: Sequence[int], count: int, random: Random
+    by_label: Mapping[str, Sequence[int]],
+    met: Sequence[int],
+    count: int,
+    random: Random,
+    preferred: Sequence[int] = (),
 ) -> list[int]:
     """A task's checks, for a worker who has `met` some (the least recent first).
 
-    The first two differ in label. Otherwise unmet checks come first, then the longest unseen.
+    The first two differ in label. Otherwise unmet checks come first, the `preferred` ones before
+    the others, and then the longest unseen.
     """
     age = {check: place for place, check in enumerate(met)}
     unmet = {label: [c for c in checks if c not in age] for label, checks in by_label.items()}
@@ -98,7 +123,12 @@ def choose_checks(
         return (age[again[label][-1]],)
 
     chosen: list[int] = []
-    while len(chosen) < count:
+    for check in preferred[:count]:
+        label = next((label for label, fresh in unmet.items() if check in fresh), None)
+        if label and (len(chosen) != 1 or label != previous):
+            unmet[previous := label].remove(check)
+            chosen.append(check)
+    while len(chosen) < min(count, sum(map(len, by_label.values()))):
         barred = previous if len(chosen) == 1 else None
         labels = (label for label in by_label if label != barred and (unmet[label] or again[label]))
         previous = min(labels, key=urgency)

@@ -56,8 +56,8 @@ def answers(task, how=careful):
 class Worker:
     """A browser that has joined."""
 
-    def __init__(self, app, campaign, worker=None, **fields):
-        self.client, self.campaign = TestClient(app), campaign
+    def __init__(self, app, campaign, worker=None, address="testclient", **fields):
+        self.client, self.campaign = TestClient(app, client=(address, 1)), campaign
         self.joined = self.join(worker=worker, **fields)
 
     def join(self, **fields):

@@ -23,7 +23,7 @@ from konkyo_server.db.tables.campaigns import items
 from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks
 from konkyo_server.services.adjudication import moderation
 from konkyo_server.services.campaigns import lifecycle
-from konkyo_server.services.crowd import leasing
+from konkyo_server.services.crowd import leasing, pool
 from konkyo_server.services.crowd.joining import Arrival, join
 from konkyo_server.services.crowd.submitting import Reply, submit_task
 from tests.server.crowd import careful, is_check, make_campaign, pairs
@@ -119,7 +119,7 @@ class Crowd(RuleBasedStateMachine):
         with reading(self.engine) as connection:
             self.rows = connection.execute(select(items).filter_by(**mine)).all()
             layouts = connection.scalars(select(tasks.c.layout).filter_by(**mine, state="open"))
-            leased = Counter(item for layout in layouts for item in leasing.item_ids(layout))
+            leased = Counter(item for layout in layouts for item in pool.item_ids(layout))
             counted = select(judgments.c.item_id).select_from(COUNTED_JUDGMENTS)
             stored = Counter(
                 connection.scalars(counted.where(tasks.c.campaign_id == self.campaign.id))

@@ -1,7 +1,7 @@
 import pytest
 
 from konkyo_server.db import reading
-from konkyo_server.services.crowd.workers import shared_identities
+from konkyo_server.services.crowd.devices import shared_identities
 from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, careless, make_campaign
 

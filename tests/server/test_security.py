@@ -69,7 +69,7 @@ def test_malformed_requests_get_a_4xx(app, engine, author):
         assert worker.client.put(f"/api/tasks/{task}", content=body, headers=JSON).is_client_error
     for path in ("/join/%00", "/join/%ff", "/setup/%ed%a0%80", "/static/%00", "/static/../app.py"):
         assert worker.client.get(path).is_client_error
-    for page in ("workers/99999999999999999999", "checks/new?item=99999999999", "settings?texts=x"):
+    for page in ("workers/99999999999999999999", "checks/new?item=99999999999", "drafts?last=x"):
         assert author.get(f"/dashboard/campaigns/base/{page}").is_client_error
     assert author.post("/login", data={"name": "\0", "password": "\0"}).is_client_error
     assert author.post("/dashboard/campaigns/base/held", data={"item": 2**70}).is_client_error

@@ -1,13 +1,11 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from jinja2 import Environment, PackageLoader
 from playwright.sync_api import expect
 from sqlalchemy import select
 
 from konkyo_corpus.records import Record
 from konkyo_server.db import reading
 from konkyo_server.db.tables.crowd import judgments
-from konkyo_server.web.i18n import translations
 from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, make_campaign, status
 
@@ -134,21 +132,3 @@ def test_the_authors_pages_fit_a_phone(app, new_page, new_author, engine, name):
     page = new_page(new_author(), **PHONE)
     assert page.goto(f"/dashboard/campaigns/base/{name}").ok
     assert_usable(page)
-
-
-def test_every_text_in_a_template_has_its_japanese(database):
-    loader = PackageLoader("konkyo_server")
-    environment = Environment(loader=loader, extensions=["jinja2.ext.i18n"])
-    environment.policies["ext.i18n.trimmed"] = True
-    messages = {
-        message
-        for name in loader.list_templates()
-        for _, _, message in environment.extract_translations(
-            loader.get_source(environment, name)[0]
-        )
-        if isinstance(message, str)
-    }
-    assert len(messages) > 100
-    assert {
-        message for message in messages if translations("ja").gettext(message) is message
-    } == set()

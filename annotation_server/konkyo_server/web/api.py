@@ -8,19 +8,24 @@ from typing import Annotated, Any, TypeVar
 from fastapi import APIRouter, Path, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field, StrictInt
-from sqlalchemy import Connection, Engine, text
+from sqlalchemy import Connection
 
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.records import MAX_ID_LENGTH, MAX_SENTENCE_LENGTH
+from konkyo_server.db import reading
 from konkyo_server.db.group_commit import GroupCommit
-from konkyo_server.services.crowd.joining import Arrival, join
-from konkyo_server.services.crowd.leasing import Task, next_task
+from konkyo_server.db.health import heartbeat
+from konkyo_server.services.crowd.joining import Arrival, invited_campaign, join
+from konkyo_server.services.crowd.leasing import Task, next_task, unfinished_task
+from konkyo_server.services.crowd.standing import Standing, standing
 from konkyo_server.services.crowd.submitting import Receipt, Reply, submit_task
-from konkyo_server.services.crowd.workers import Standing, standing
+from konkyo_server.services.crowd.trying import passes_practice
+from konkyo_server.web.i18n import language_of
 from konkyo_server.web.limits import client_address
 from konkyo_server.web.pages import YEAR, set_cookie
 
 WORKER_COOKIE = "konkyo_worker"
+_MOST_QUESTIONS = 150
 
 T = TypeVar("T")
 Short = Annotated[str, Field(max_length=MAX_ID_LENGTH, pattern=r"^[^\x00]*$")]
@@ -37,15 +42,26 @@ class JoinBody(BaseModel):
     code: Short | None = Field(None, description="A return code or a completion code.")
 
 
-class AnswerBody(BaseModel):
-    question: Short
+class _Answered(BaseModel):
     label: Short
     tokens: list[StrictInt] | None = Field(None, max_length=MAX_SENTENCE_LENGTH)
+
+    def answer(self) -> Answer:
+        return Answer(self.label, tuple(sorted(set(self.tokens))) if self.tokens else ())
+
+
+class PracticeBody(_Answered):
+    invite: Short
+    number: int = Field(ge=0, description="The practice question's place, from 0.")
+
+
+class AnswerBody(_Answered):
+    question: Short
     seconds: float | None = Field(None, ge=0, le=1e7, strict=True)
 
 
 class TaskBody(BaseModel):
-    answers: list[AnswerBody] = Field(max_length=110)
+    answers: list[AnswerBody] = Field(max_length=_MOST_QUESTIONS)
 
 
 router = APIRouter(responses={"4XX": {"model": Fault}, 503: {"model": Fault}})
@@ -69,13 +85,17 @@ async def take_task(request: Request) -> Response:
     return JSONResponse(vars(task)) if task else Response(status_code=204)
 
 
+@router.get("/api/tasks/{id}")
+def task_to_finish(request: Request, id: Annotated[str, Path()]) -> Task:
+    """A task that the worker has yet to hand in, even if its time has run out."""
+    with reading(request.app.state.engine) as connection:
+        return unfinished_task(connection, _cookie(request), id)
+
+
 @router.put("/api/tasks/{id}", response_model=Receipt)
 async def hand_in(request: Request, id: Annotated[str, Path()], body: TaskBody) -> Response:
     """Grade a task. The reply follows the commit, and a repeat gets the first result."""
-    replies = [
-        Reply(one.question, Answer(one.label, tuple(sorted(set(one.tokens or ())))), one.seconds)
-        for one in body.answers
-    ]
+    replies = [Reply(one.question, one.answer(), one.seconds) for one in body.answers]
     return JSONResponse(vars(await _in_turn(request, submit_task, _cookie(request), id, replies)))
 
 
@@ -83,9 +103,9 @@ async def hand_in(request: Request, id: Annotated[str, Path()], body: TaskBody) 
 async def join_campaign(request: Request, body: JoinBody) -> Response:
     """Agree to the consent text, and get the worker's cookie."""
     address = client_address(request)
-    device = f"{address} {request.headers.get('user-agent')}"
+    agent = request.headers.get("user-agent", "")
     arrival = Arrival(
-        body.invite, body.worker, body.submission, body.code, _cookie(request), device
+        body.invite, body.worker, body.submission, body.code, _cookie(request), address, agent
     )
 
     def admit(connection: Connection, now: float) -> str:
@@ -107,13 +127,19 @@ async def join_campaign(request: Request, body: JoinBody) -> Response:
 @router.get("/api/worker")
 def own_standing(request: Request) -> Standing:
     """The worker's status, return code and completion codes."""
-    return standing(request.app.state.engine, _cookie(request))
+    return standing(request.app.state.engine, _cookie(request), time.time())
+
+
+@router.post("/api/practice")
+def grade_practice(request: Request, body: PracticeBody) -> dict[str, bool]:
+    """Whether an answer to a practice question would pass a check. Nothing is stored."""
+    with reading(request.app.state.engine) as connection:
+        campaign = invited_campaign(connection, body.invite)
+    return {"right": passes_practice(campaign, language_of(request), body.number, body.answer())}
 
 
 @router.get("/healthz")
-def health(request: Request) -> dict[str, bool]:
-    """200 when the database answers."""
-    engine: Engine = request.app.state.engine
-    with engine.connect() as connection:
-        connection.execute(text("SELECT 1 FROM alembic_version"))
+async def health(request: Request) -> dict[str, bool]:
+    """200 when a write goes through, in the queue that workers' answers take."""
+    await _in_turn(request, lambda connection, now: heartbeat(connection))
     return {"ok": True}

@@ -57,4 +57,6 @@ class Guard:
 def _body_limit(path: str) -> int:
     if not path.startswith("/dashboard/"):
         return MAX_BODY
-    return MAX_UPLOAD if path.endswith("/payments") else MAX_DASHBOARD_BODY
+    return (
+        MAX_UPLOAD if path.endswith("/payments") or path == "/dashboard/new" else MAX_DASHBOARD_BODY
+    )

@@ -1,21 +1,26 @@
-"""The payments page: who did what, and a platform's result file matched against it."""
+"""The payments page: whom to pay, and a platform's result file matched against the work."""
 
 import io
-import shutil
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Form, Request, Response, UploadFile
+from sqlalchemy import Engine
 
-from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.spreadsheet import write_spreadsheet
 from konkyo_server.db import reading
-from konkyo_server.services.crowd.payments import Claim, Work, match_codes, work_done
+from konkyo_server.services.campaigns.store import Campaign
+from konkyo_server.services.crowd.payments import Payee, Work, amount_for, payees, work_done
+from konkyo_server.services.crowd.result_files import (
+    Claim,
+    forget_results,
+    match_results,
+    matched_files,
+)
 from konkyo_server.web.dependencies import Database, NamedCampaign, dashboard_router
-from konkyo_server.web.pages import render
+from konkyo_server.web.pages import campaign_url, redirect, render
+from konkyo_server.web.uploads import saved
 
 router = dashboard_router("/campaigns/{name}")
 
@@ -24,53 +29,74 @@ _ROWS_A_PAGE = 200
 
 @router.get("/payments")
 def payments_page(request: Request, engine: Database, campaign: NamedCampaign) -> Response:
-    with reading(engine) as connection:
-        work = work_done(connection, campaign, latest=_ROWS_A_PAGE)
-    return render(request, "payments.html", campaign=campaign, work=work[::-1], claims=None)
+    work = _work(engine, campaign)
+    latest = work[::-1][:_ROWS_A_PAGE]
+    return _page(request, engine, campaign, work, latest=latest, matching=None)
 
 
 @router.get("/payments.csv")
 def download_work(engine: Database, campaign: NamedCampaign) -> Response:
-    with reading(engine) as connection:
-        return _download(Work, work_done(connection, campaign))
+    return _download("payments", Work, _work(engine, campaign))
+
+
+@router.get("/payees.csv")
+def download_payees(engine: Database, campaign: NamedCampaign) -> Response:
+    return _download("payees", Payee, payees(campaign.rules, _work(engine, campaign)))
 
 
 @router.post("/payments")
-def match_results(
+def match_upload(
     request: Request,
     engine: Database,
     campaign: NamedCampaign,
     results: UploadFile,
     code_column: Annotated[str, Form()] = "",
     worker_column: Annotated[str, Form()] = "",
-    download: Annotated[bool, Form()] = False,
+    download: Annotated[str, Form()] = "",
+) -> Response:
+    with saved(results) as path:
+        matching = match_results(engine, campaign, path, code_column, worker_column)
+    if download == "payees":
+        return _download("payees", Payee, payees(campaign.rules, matching.work))
+    if download:
+        return _download("payments", Claim, matching.claims)
+    doubtful = [claim for claim in matching.claims if not claim.due or claim.uses != 1]
+    verdicts = Counter("due" if claim.due else claim.verdict for claim in matching.claims)
+    found = {"doubtful": doubtful[:_ROWS_A_PAGE], "verdicts": verdicts}
+    return _page(request, engine, campaign, matching.work, matching=matching, **found)
+
+
+@router.post("/payments/forget")
+def forget(engine: Database, campaign: NamedCampaign, file: Annotated[str, Form()]) -> Response:
+    forget_results(engine, campaign, file)
+    return redirect(campaign_url(campaign, "payments"))
+
+
+def _work(engine: Engine, campaign: Campaign) -> list[Work]:
+    with reading(engine) as connection:
+        return work_done(connection, campaign)
+
+
+def _page(
+    request: Request, engine: Engine, campaign: Campaign, work: Sequence[Work], **context: Any
 ) -> Response:
     with reading(engine) as connection:
-        work = work_done(connection, campaign)
-    with TemporaryDirectory() as folder:
-        # Only the ending is taken from the upload's name: it tells the format.
-        suffix = Path(results.filename or "").suffix
-        path = Path(folder, "results" + (suffix[:10] if suffix[1:].isalnum() else ""))
-        with path.open("wb") as file:
-            shutil.copyfileobj(results.file, file)
-        try:
-            claims = match_codes(work, path, code_column, worker_column)
-        except KonkyoError as error:
-            raise KonkyoError(str(error).replace(f"{folder}/", "")) from None
-    if download:
-        return _download(Claim, claims)
-    doubtful = [claim for claim in claims if claim.verdict != "matched" or claim.uses != 1]
-    verdicts = Counter(claim.verdict for claim in claims)
-    shown = doubtful[:_ROWS_A_PAGE]
-    return render(request, "payments.html", campaign=campaign, claims=shown, verdicts=verdicts)
+        files = matched_files(connection, campaign)
+    everyone = payees(campaign.rules, work)
+    due = sum(payee.due for payee in everyone)
+    totals = {"due": due, "amount": amount_for(campaign.rules, due), "everyone": everyone}
+    context |= totals | {"campaign": campaign, "files": files, "most": _ROWS_A_PAGE}
+    return render(request, "payments.html", 200, **context)
 
 
-def _download(kind: type[Work | Claim], rows: Sequence[Work | Claim]) -> Response:
+def _download(
+    name: str, kind: type[Work | Claim | Payee], rows: Sequence[Sequence[object]]
+) -> Response:
     table = io.StringIO()
     write_spreadsheet(table, kind._fields, rows)
     # Without the mark, Excel would take Japanese for CP932.
     return Response(
         table.getvalue().encode("utf-8-sig"),
         media_type="text/csv",
-        headers={"Content-Disposition": 'attachment; filename="payments.csv"'},
+        headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
     )

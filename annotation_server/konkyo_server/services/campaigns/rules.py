@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from babel.numbers import format_currency
 from pydantic import Field, model_validator
 
+from konkyo_corpus.errors import BadValue
 from konkyo_corpus.project import Settings
 
 _StudyCode = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
@@ -38,7 +39,7 @@ class Rules(Settings):
 
     @property
     def needs_id(self) -> bool:
-        return self.require_id or self.platform == "prolific"
+        return self.require_id or self.platform in ("prolific", "crowdworks", "lancers")
 
     def is_prolific(self, submission: str | None) -> bool:
         """Whether work goes by Prolific's submissions: by the platform, or as it came with one."""
@@ -55,7 +56,9 @@ class Rules(Settings):
     @model_validator(mode="after")
     def _is_workable(self) -> Self:
         if self.checks_per_task == 1:
-            raise ValueError("one check a task cannot stop a guesser. Use 2 or more, or 0")
+            raise BadValue("One check a task cannot stop a guesser. Use 2 or more, or 0.")
         if self.platform == "prolific" and not self.prolific_code:
-            raise ValueError("Prolific needs the study's completion code. Give --prolific-code")
+            raise BadValue(
+                "Prolific needs the study's completion code.", shell="Give --prolific-code."
+            )
         return self

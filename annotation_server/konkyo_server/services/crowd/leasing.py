@@ -1,7 +1,4 @@
-"""Gives out tasks. An item is leased only while it needs more judgments than are already out.
-
-The statements are built once: building one costs more than running it.
-"""
+"""Gives out tasks: items, with checks and echoes hidden among them."""
 
 import random
 from collections import Counter
@@ -9,73 +6,42 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import (
-    Connection,
-    Row,
-    bindparam,
-    delete,
-    exists,
-    func,
-    insert,
-    literal_column,
-    select,
-    update,
-)
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from konkyo_corpus.grading import choose_checks
 from konkyo_corpus.records import Record
-from konkyo_server.db.tables.campaigns import ITEM_IS_VACANT, items
-from konkyo_server.db.tables.crowd import (
-    TASK_IS_OPEN,
-    TaskState,
-    assignments,
-    tasks,
-    worker_sessions,
-    workers,
-)
+from konkyo_corpus.screening import checks_to_ask, echoes_to_ask
+from konkyo_corpus.tasks import TaskKind
+from konkyo_server.db.tables.campaigns import items
+from konkyo_server.db.tables.crowd import TaskState, tasks, worker_sessions
 from konkyo_server.services.campaigns.store import Campaign
-from konkyo_server.services.crowd.joining import current_worker
+from konkyo_server.services.crowd.persons import (
+    RECORD,
+    SAVE_RECORD,
+    SAVE_WORKER,
+    current_worker,
+    session_worker,
+)
+from konkyo_server.services.crowd.pool import (
+    CHOSEN,
+    OPEN_TASK,
+    QUESTIONS,
+    SAVE_TASK,
+    Layout,
+    draw,
+    item_ids,
+)
 from konkyo_server.services.crowd.setup import TaskSetup, setup_of
+from konkyo_server.services.errors import NotFound
 from konkyo_server.services.keys import RETURN, new_code, new_token
-
-Layout = Sequence[Sequence[Any]]
-"""A task's questions in the order shown, each `("item", id)` or `("check", id)`."""
 
 # Workers must not be able to predict where the checks fall.
 _random = random.SystemRandom()
 
-_QUESTIONS = select(*items.c["id", "premise", "hypothesis", "text", "tokens"])
-_CHOSEN = items.c.id.in_(bindparam("ids", expanding=True))
-# No campaign has the id 0. It is there so that only the index of vacant items gives this order:
-# with a plain `=`, PostgreSQL may walk the primary key through every finished item instead.
-_OF_CAMPAIGN = items.c.campaign_id.in_([bindparam("campaign"), literal_column("0")])
-_VACANT = (
-    _QUESTIONS.where(_OF_CAMPAIGN, ITEM_IS_VACANT, items.c.id > bindparam("after"))
-    .where(items.c.excluded.is_(None))
-    .order_by(items.c.campaign_id, items.c.id)
-    .limit(bindparam("count"))
-)
-_UNSEEN = _VACANT.where(
-    ~exists().where(
-        assignments.c.worker_id == bindparam("worker"), assignments.c.item_id == items.c.id
-    )
-)
-_LEASE = update(items).where(_CHOSEN).values(leased=items.c.leased + 1)
-_RELEASE = (
-    update(items)
-    .where(items.c.id == bindparam("item"))
-    .values(leased=items.c.leased - bindparam("leases"))
-)
-_ASSIGN = insert(assignments)
+_CHOSEN_QUESTIONS = QUESTIONS.where(CHOSEN)
+_LEASE = update(items).where(CHOSEN).values(leased=items.c.leased + 1)
 _NEW_TASK = insert(tasks)
-_LAPSED = select(tasks).where(
-    TASK_IS_OPEN,
-    tasks.c.campaign_id == bindparam("campaign"),
-    tasks.c.expires_at < bindparam("now"),
-)
-OPEN_TASK = select(tasks).where(TASK_IS_OPEN, tasks.c.worker_id == bindparam("worker"))
-SAVE_TASK = update(tasks).where(tasks.c.id == bindparam("task"))
-SAVE_WORKER = update(workers).where(workers.c.id == bindparam("worker"))
+_TASK = select(tasks).filter_by(token=bindparam("token"))
 
 
 @dataclass(frozen=True)
@@ -90,68 +56,64 @@ def question_id(token: str, place: int) -> str:
     return f"{token[:8]}-{place + 1:03}"
 
 
-def item_ids(layout: Layout) -> list[int]:
-    return [row_id for source, row_id in layout if source == "item"]
-
-
 def next_task(connection: Connection, cookie: str, now: float) -> Task | None:
     """The worker's open task, else a new one, else None. Needs a write transaction."""
     worker = current_worker(connection, cookie)
-    setup = setup_of(connection, worker.campaign_id, worker.revision)
+    setup = setup_of(connection, worker)
     campaign = setup.campaign
     if task := connection.execute(OPEN_TASK, {"worker": worker.id}).first():
         if task.expires_at < now:
             renewal = {"task": task.id, "expires_at": now + 60 * campaign.rules.lease_minutes}
             connection.execute(SAVE_TASK, renewal)
-        rows = connection.execute(_QUESTIONS.where(_CHOSEN), {"ids": item_ids(task.layout)})
-        return _shown(setup, task.token, task.layout, {row.id: row for row in rows})
+        return _shown_again(connection, setup, task)
     if obstacle(connection, campaign, worker):
         return None
-    drawn = _draw(connection, campaign, worker, now)
+    drawn = draw(connection, campaign, worker, now)
     return _issue(connection, setup, worker, drawn, now) if drawn else None
+
+
+def own_task(connection: Connection, cookie: str, token: str) -> tuple[Row[Any], Row[Any]]:
+    """A task of this browser's, and its worker: another tab may have changed the cookie's."""
+    worker: Row[Any] | None = current_worker(connection, cookie)
+    task = connection.execute(_TASK, {"token": token}).first()
+    if worker and task and task.worker_id != worker.id:
+        worker = session_worker(connection, worker.browser, task.worker_id)
+    if not (worker and task):
+        raise NotFound("You have no such task.")
+    return task, worker
+
+
+def unfinished_task(connection: Connection, cookie: str, token: str) -> Task:
+    """A task that the worker has yet to hand in, even if its time has run out."""
+    task, worker = own_task(connection, cookie, token)
+    if task.submitted_at is not None:
+        raise NotFound("You have no such task.")
+    return _shown_again(connection, setup_of(connection, worker), task)
 
 
 def obstacle(connection: Connection, campaign: Campaign, worker: Row[Any]) -> str | None:
     """Why the worker gets no new task whatever the pool holds."""
     rules = campaign.rules
-    if worker.blocked:
-        return "blocked"
-    if rules.is_prolific(worker.submission):
+    if rules.is_prolific(worker.submission) and not worker.blocked:
         done = select(func.count(tasks.c.submitted_at))
         mine = done.filter_by(worker_id=worker.id, submission=worker.submission)
         if connection.execute(mine).scalar_one() >= rules.tasks_per_submission:
             return "submission_done"
-    if worker.tasks_given >= rules.max_tasks:
-        return "cap_reached"
-    return "paused" if campaign.paused else None
+    return personal_obstacle(campaign, worker) or ("paused" if campaign.paused else None)
 
 
-def expire_tasks(connection: Connection, open_tasks: Sequence[Row[Any]]) -> None:
-    """Take open tasks back and return their items to the pool."""
-    if open_tasks:
-        states = [{"task": task.id, "state": TaskState.EXPIRED} for task in open_tasks]
-        connection.execute(SAVE_TASK, states)
-        release_items(connection, [item for task in open_tasks for item in item_ids(task.layout)])
+def personal_obstacle(campaign: Campaign, worker: Row[Any]) -> str | None:
+    if worker.blocked:
+        return "blocked"
+    return "cap_reached" if worker.tasks_given >= campaign.rules.max_tasks else None
 
 
-def release_items(connection: Connection, ids: Sequence[int]) -> None:
-    connection.execute(_RELEASE, [{"item": item, "leases": n} for item, n in Counter(ids).items()])
-
-
-def _draw(
-    connection: Connection, campaign: Campaign, worker: Row[Any], now: float
-) -> Sequence[Row[Any]]:
-    size = campaign.rules.task_size
-    pool = {"campaign": campaign.id, "count": size}
-    # Past the last item that the worker had, all is new to them, so nothing is scanned in vain.
-    drawn = connection.execute(_VACANT, pool | {"after": worker.last_item}).all()
-    if len(drawn) == size:
-        return drawn
-    # A slow worker keeps their task until someone else has nothing better to do.
-    expire_tasks(
-        connection, connection.execute(_LAPSED, {"campaign": campaign.id, "now": now}).all()
-    )
-    return connection.execute(_UNSEEN, pool | {"after": 0, "worker": worker.id}).all()
+def question_fields(kind: TaskKind, question: Row[Any] | Record) -> dict[str, Any]:
+    """All that a worker is told of a question."""
+    marked = {"tokens": list(question.tokens)} if kind.paired or kind.rationale_labels else {}
+    if kind.paired:
+        return {"premise": question.premise, "hypothesis": question.hypothesis} | marked
+    return {"text": question.text} | marked
 
 
 def _issue(
@@ -163,11 +125,12 @@ def _issue(
 ) -> Task:
     rules, token = setup.campaign.rules, new_token()
     rows = {row.id: row for row in drawn}
-    checks = choose_checks(setup.in_use, worker.checks_met, rules.checks_per_task, _random)
-    layout = [*(("item", item) for item in rows), *(("check", check) for check in checks)]
+    checks, companions = _checks(setup, worker, drawn)
+    echoes = _echoes(connection, worker, checks, rows)
+    sources = {"item": rows, "check": checks, "echo": echoes}
+    layout = [(source, row_id) for source, ids in sources.items() for row_id in ids]
     _random.shuffle(layout)
-    connection.execute(_LEASE, {"ids": list(rows)})
-    connection.execute(_ASSIGN, [{"worker_id": worker.id, "item_id": item} for item in rows])
+    connection.execute(_LEASE, {"ids": list(rows), "companions": companions})
     task = {
         "campaign_id": worker.campaign_id,
         "worker_id": worker.id,
@@ -181,31 +144,67 @@ def _issue(
         "expires_at": now + 60 * rules.lease_minutes,
     }
     connection.execute(_NEW_TASK, task)
+    if not worker.return_code:
+        _claim_id(connection, worker)
     progress = {
-        "worker": worker.id,
+        "who": worker.person,
         "tasks_given": worker.tasks_given + 1,
         "last_item": max(worker.last_item, *rows),
         "checks_met": [check for check in worker.checks_met if check not in checks] + checks,
-        "return_code": worker.return_code or new_code(RETURN),
     }
-    connection.execute(SAVE_WORKER, progress)
-    if not worker.tasks_given:
-        # Anyone could join under this id so far. From now on it belongs to this browser.
-        sessions = delete(worker_sessions).filter_by(worker_id=worker.id)
-        connection.execute(sessions.where(worker_sessions.c.browser != worker.browser))
-    return _shown(setup, token, layout, rows)
+    connection.execute(SAVE_RECORD, progress)
+    return _shown(setup, token, layout, rows | echoes)
+
+
+def _checks(
+    setup: TaskSetup, worker: Row[Any], drawn: Sequence[Row[Any]]
+) -> tuple[list[int], list[int]]:
+    """The task's checks, and the items' new `companions`.
+
+    Items keep their checks, so that two windows with the same items cannot be compared to find
+    them. They do so for `per_item` tasks only, or a faulty check would fail everyone who came next.
+    """
+    kind, rules = setup.campaign.kind, setup.campaign.rules
+    earlier = Counter(tuple(row.companions) for row in drawn if row.companions)
+    times, *kept = max(earlier, key=earlier.__getitem__, default=(0,))
+    if times >= max(rules.per_item, 2):
+        times, kept = 0, []
+    count = checks_to_ask(kind, rules.checks_per_task, worker.proof, worker.address_doubt)
+    checks = choose_checks(setup.in_use, worker.checks_met, count, _random, kept)
+    return checks, [times + 1, *checks]
+
+
+def _echoes(
+    connection: Connection, worker: Row[Any], checks: Sequence[int], drawn: Mapping[int, Row[Any]]
+) -> dict[int, Row[Any]]:
+    count = echoes_to_ask(worker.doubt, any(check in worker.checks_met for check in checks))
+    answered = [item for item, *_ in worker.last_answers if item not in drawn]
+    if not (ids := _random.sample(answered, min(count, len(answered)))):
+        return {}
+    rows = connection.execute(_CHOSEN_QUESTIONS, {"ids": ids})
+    return {row.id: row for row in rows if not row.hold}
+
+
+def _claim_id(connection: Connection, worker: Row[Any]) -> None:
+    """Anyone could join under this id so far. Now it is this browser's, and has its record."""
+    record = {column: getattr(worker, column) for column in RECORD}
+    connection.execute(SAVE_WORKER, record | {"worker": worker.id, "return_code": new_code(RETURN)})
+    sessions = delete(worker_sessions).filter_by(worker_id=worker.id)
+    connection.execute(sessions.where(worker_sessions.c.browser != worker.browser))
+
+
+def _shown_again(connection: Connection, setup: TaskSetup, task: Row[Any]) -> Task:
+    rows = connection.execute(_CHOSEN_QUESTIONS, {"ids": item_ids(task.layout, ("item", "echo"))})
+    return _shown(setup, task.token, task.layout, {row.id: row for row in rows})
 
 
 def _shown(setup: TaskSetup, token: str, layout: Layout, rows: Mapping[int, Row[Any]]) -> Task:
-    def fields(question: Row[Any] | Record) -> dict[str, Any]:
-        if not setup.campaign.kind.paired:
-            return {"text": question.text}
-        sentences = {"premise": question.premise, "hypothesis": question.hypothesis}
-        return sentences | {"tokens": list(question.tokens)}
-
+    """The questions, less those that have been held back since the task went out."""
+    kind = setup.campaign.kind
     questions = [
         {"id": question_id(token, place)}
-        | fields(rows[row_id] if source == "item" else setup.checks[row_id].record)
+        | question_fields(kind, setup.checks[row_id].record if source == "check" else rows[row_id])
         for place, (source, row_id) in enumerate(layout)
+        if not setup.is_held(source, row_id, rows)
     ]
     return Task(token, questions)

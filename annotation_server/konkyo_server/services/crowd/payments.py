@@ -1,27 +1,20 @@
-"""Who did what, and which of the codes pasted on a platform are good."""
+"""Who did what, and whom to pay how much."""
 
-import os
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.project import Project
-from konkyo_corpus.spreadsheet import unguard
-from konkyo_corpus.tables import open_table
-from konkyo_corpus.text import normalise
-from konkyo_server.db import existing, reading
-from konkyo_server.db.tables.crowd import tasks, workers
-from konkyo_server.services.campaigns.store import Campaign, find_campaign
-from konkyo_server.services.keys import CODE_LENGTH, COMPLETION, typed_code
+from konkyo_server.db.tables.crowd import TaskState, tasks, workers
+from konkyo_server.services.campaigns.rules import Rules
+from konkyo_server.services.campaigns.store import Campaign
+from konkyo_server.services.crowd.prolific import PASSED, is_approvable
 
-_CODE_COLUMNS = ("code", "completion code", "完了コード", "確認コード", "コード")
+# Submission ids came from workers' addresses, and go on to another program.
+_SAFE_ID = re.compile(r"[0-9A-Za-z][\w-]*")
 
 
 class Work(NamedTuple):
@@ -35,114 +28,86 @@ class Work(NamedTuple):
     state: str
     submitted_at: str
     seconds: int
+    task: int
+    blocked: bool
+    claimed_in: str | None
+    """The result file that it was matched in."""
 
 
-class Claim(NamedTuple):
-    """A code in a platform's result file, or one that no row claims."""
+class Payee(NamedTuple):
+    """A worker's tasks by state, and their pay."""
 
-    line: int | None
-    claimant: str | None
-    pasted: str | None
-    verdict: str
-    """`matched`, `reused`, `other_worker`, `unknown`, `missing` or `unclaimed`."""
-    uses: int | None = None
-    """How often the file holds this code."""
-    code: str | None = None
-    worker: str | None = None
-    state: str | None = None
-
-
-def campaign_work(project: Project, name: str) -> list[Work]:
-    """Every task that was handed in to a campaign, in order."""
-    with existing(project) as engine, reading(engine) as connection:
-        return work_done(connection, find_campaign(connection, name))
+    worker: str
+    due: int
+    """The accepted and the late tasks, less those that an earlier result file claimed."""
+    amount: float | None
+    """None if the campaign has no price."""
+    accepted: int
+    late: int
+    unconfirmed: int
+    rejected: int
+    discarded: int
+    claimed_before: int
+    blocked: bool
 
 
-def submission_ids(work: Sequence[Work]) -> list[str]:
-    """The Prolific submissions that were given a code, for Prolific's command line to approve."""
-    ids = (task.submission or "" for task in work if task.code)
-    # They came from workers' addresses, and go on to another program.
-    return list(dict.fromkeys(filter(re.compile("[0-9A-Za-z][\\w-]*").fullmatch, ids)))
-
-
-def work_done(connection: Connection, campaign: Campaign, latest: int | None = None) -> list[Work]:
-    """The tasks handed in, or the `latest` few, in order, whether or not their answers count."""
+def work_done(connection: Connection, campaign: Campaign) -> list[Work]:
+    """The tasks handed in, in order, whether or not their answers count."""
     done = (
         select(*workers.c["platform_id", "pseudonym"], *tasks.c["submission", "code", "state"])
-        .add_columns(tasks.c.submitted_at, tasks.c.seconds)
+        .add_columns(*tasks.c["submitted_at", "seconds", "id"], workers.c.blocked, tasks.c.claim)
         .join_from(tasks, workers)
         .where(tasks.c.campaign_id == campaign.id, tasks.c.submitted_at.is_not(None))
-        .order_by(tasks.c.submitted_at.desc(), tasks.c.id.desc())
-        .limit(latest)
+        .order_by(tasks.c.submitted_at, tasks.c.id)
     )
     return [
-        Work(worker, pseudonym, submission, code, state, _iso(at), round(seconds))
-        for worker, pseudonym, submission, code, state, at, seconds in connection.execute(done)
-    ][::-1]
+        Work._make((*who, _iso(at), round(seconds), task, bool(blocked), claim and claim["file"]))
+        for *who, at, seconds, task, blocked, claim in connection.execute(done)
+    ]
 
 
 def _iso(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
-def match_codes(
-    work: Sequence[Work],
-    results: str | os.PathLike[str],
-    code_column: str | None = None,
-    worker_column: str | None = None,
-) -> list[Claim]:
-    """Judge each row of a result file, then list the codes that no row holds.
-
-    A code is matched once: to its owner's row if the platform's ids tell, else to the first.
-    """
-    by_code = {task.code: task for task in work if task.code}
-    rows = [
-        (line, claimant, pasted, _tasks_in(pasted, by_code))
-        for line, claimant, pasted in _pasted(Path(results), code_column, worker_column)
-    ]
-    uses = Counter(task.code for *_, found in rows for task in found)
-    claims, matched = [], set()
-    for line, claimant, pasted, found in rows:
-        if not found:
-            claims.append(Claim(line, claimant, pasted, "unknown" if pasted else "missing"))
-        for task in found:
-            if claimant and task.worker and claimant.casefold() != task.worker.casefold():
-                verdict = "other_worker"
-            else:
-                verdict = "reused" if task.code in matched else "matched"
-                matched.add(task.code)
-            facts = (uses[task.code], task.code, task.worker, task.state)
-            claims.append(Claim(line, claimant, pasted, verdict, *facts))
-    return claims + [
-        Claim(None, None, None, "unclaimed", 0, code, task.worker, task.state)
-        for code, task in by_code.items()
-        if code not in uses
-    ]
+def payees(rules: Rules, work: Iterable[Work]) -> list[Payee]:
+    """Whom to pay for this work, the largest sum first."""
+    by_worker = defaultdict(list)
+    for task in work:
+        by_worker[task.worker or task.pseudonym].append(task)
+    found = [_payee(rules, name, theirs) for name, theirs in by_worker.items()]
+    return sorted(found, key=lambda payee: -payee.due)
 
 
-def _tasks_in(pasted: str, by_code: Mapping[str, Work]) -> list[Work]:
-    """The tasks whose codes a cell holds, among whatever else the worker wrote."""
-    text = typed_code(pasted)
-    starts = (match.start() for match in re.finditer(COMPLETION, text))
-    codes = dict.fromkeys(text[start : start + CODE_LENGTH] for start in starts)
-    return [by_code[code] for code in codes if code in by_code]
+def amount_for(rules: Rules, tasks_due: int) -> float | None:
+    # Rounded only to drop the noise of floating point.
+    return None if rules.price is None else round(tasks_due * rules.price, 6)
 
 
-def _pasted(
-    path: Path, code_column: str | None, worker_column: str | None
-) -> Iterator[tuple[int, str | None, str]]:
-    wanted = [(code_column,) if code_column else _CODE_COLUMNS]
-    wanted += [(worker_column,)] if worker_column else []
-    with open_table(path, chain.from_iterable(wanted)) as table:
-        rows = list(table.rows)
-        places = [table.find(*names) for names in wanted]
-        for place, names, option in zip(places, wanted, ("code", "worker"), strict=False):
-            if place is None:
-                first = table.columns or [str(cell) for _, cells in rows[:1] for cell in cells]
-                raise KonkyoError(
-                    f"{path.name} has no column {names[0]!r}. It begins with "
-                    f"{', '.join(first)!r:.300}. Name the {option} column (--{option}-column)."
-                )
-        for row in rows:
-            claimant = normalise(unguard(table.text(row, places[1]))) if worker_column else None
-            yield row[0], claimant, normalise(table.text(row, places[0]))
+def _payee(rules: Rules, name: str, work: Sequence[Work]) -> Payee:
+    states = Counter(task.state for task in work)
+    due = sum(task.state in PASSED and not task.claimed_in for task in work)
+    return Payee(
+        worker=name,
+        due=due,
+        amount=amount_for(rules, due),
+        accepted=states[TaskState.ACCEPTED],
+        late=states[TaskState.LATE],
+        unconfirmed=states[TaskState.UNCONFIRMED],
+        rejected=states[TaskState.REJECTED],
+        discarded=states[TaskState.DISCARDED],
+        claimed_before=sum(bool(task.claimed_in) for task in work),
+        blocked=any(task.blocked for task in work),
+    )
+
+
+def submissions(rules: Rules, work: Iterable[Work]) -> dict[str, bool]:
+    """Each Prolific submission, and whether it can be approved in bulk."""
+    by_id = defaultdict(list)
+    for task in work:
+        if task.submission and _SAFE_ID.fullmatch(task.submission):
+            by_id[task.submission].append(task)
+    return {
+        name: is_approvable(rules, [t.state for t in theirs], any(t.blocked for t in theirs))
+        for name, theirs in by_id.items()
+    }

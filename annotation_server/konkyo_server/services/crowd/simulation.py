@@ -5,18 +5,19 @@ from collections.abc import Callable, Mapping
 from random import Random
 from typing import Any
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, func, select
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.grading import Answer
+from konkyo_corpus.grading import Answer, key_forms
 from konkyo_corpus.tasks import TaskKind
 from konkyo_server.db import writing
+from konkyo_server.db.tables.crowd import TaskState, tasks
 from konkyo_server.services.campaigns.items import content_of
 from konkyo_server.services.campaigns.lifecycle import status_of
 from konkyo_server.services.campaigns.store import Campaign, find_campaign
 from konkyo_server.services.crowd.joining import Arrival, join
 from konkyo_server.services.crowd.leasing import next_task
-from konkyo_server.services.crowd.setup import setup_of
+from konkyo_server.services.crowd.setup import load_setup
 from konkyo_server.services.crowd.submitting import Reply, submit_task
 
 Question = Mapping[str, Any]
@@ -36,7 +37,7 @@ def simulate(
 ) -> None:
     """Collect about `share` of the judgments, at a pace that ends now.
 
-    Workers give `truth`'s answer but for slips; by default it goes by the characters that the
+    Workers give `truth`'s answer but for slips; by default it goes by the words that the
     two sentences share. The first worker only guesses, and so gets blocked.
     """
     with writing(engine) as connection:
@@ -54,17 +55,19 @@ def _fill(
     if not (campaign.simulated and campaign.invite):
         raise KonkyoError(f"{campaign.name} is a real campaign. Simulated answers would spoil it.")
     size = status_of(connection, campaign).items
-    checks = setup_of(connection, campaign.id, campaign.revision).checks.values()
+    checks = load_setup(connection, campaign.id).checks.values()
     kind, rules = campaign.kind, campaign.rules
     key = {
         content_of(c.record): Answer(c.record.label or "", c.record.rationale or ()) for c in checks
     }
-    wanted = round(share * size * rules.per_item)
+    wanted = target = round(share * size * (rules.budget or rules.per_item))
+    accepted = {"campaign_id": campaign.id, "state": TaskState.ACCEPTED}
+    collected = select(func.sum(tasks.c.size)).filter_by(**accepted)
     end, seconds_each = time.time() - 300, 3_600 / _TASKS_AN_HOUR / rules.task_size
     now = end - wanted * seconds_each
     slips = {}
     for number in range(workers):
-        arrival = Arrival(campaign.invite, f"simulated-{number + 1}", device=str(number))
+        arrival = Arrival(campaign.invite, f"simulated-{number + 1}", address=str(number))
         cookie = join(connection, arrival, now, simulated=True)
         slips[cookie] = random.uniform(0.04, 0.2) if number else 1.0
 
@@ -88,7 +91,7 @@ def _fill(
         ]
         spent = sum(reply.seconds or 0 for reply in replies)
         if submit_task(connection, cookie, task.id, replies, now + spent).accepted:
-            wanted -= len(replies) - rules.checks_per_task
+            wanted = target - (connection.scalar(collected) or 0)
         now = end - (wanted + random.uniform(0, 3 * rules.task_size)) * seconds_each
 
 
@@ -99,12 +102,14 @@ def _guess(kind: TaskKind, question: Question, random: Random) -> Answer:
 
 
 def _by_overlap(kind: TaskKind, question: Question) -> Answer:
-    if not kind.rationale_labels:
-        return Answer(Random(question["text"]).choice(kind.labels))
-    unsupported = tuple(
-        index
-        for index, token in enumerate(question["tokens"])
-        if (content := {c for c in token if c.isalnum() and not "ぁ" <= c <= "ゖ"})
-        and content.isdisjoint(question["premise"])
-    )
-    return Answer(kind.rationale_labels[-1], unsupported) if unsupported else Answer(kind.labels[0])
+    """A pair with no new word gets the first label. The rest is chance, fixed by the text."""
+    random = Random(question.get("hypothesis") or question["text"])
+    tokens, labels = question.get("tokens", ()), kind.labels
+    new = []
+    if kind.paired:
+        supported = key_forms(question["premise"])
+        new = [index for index, token in enumerate(tokens) if key_forms(token) - supported]
+        labels = labels[1:] if new else labels[:1]
+    if (label := random.choice(labels)) not in kind.rationale_labels:
+        return Answer(label)
+    return Answer(label, tuple(new or [random.randrange(len(tokens))]))

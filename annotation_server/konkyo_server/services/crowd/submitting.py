@@ -4,35 +4,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, select
+from sqlalchemy import Connection, Row, delete, insert
 
-from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus import screening
+from konkyo_corpus.errors import KonkyoError, Message
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.tasks import TaskKind
-from konkyo_server.db.tables.campaigns import items
-from konkyo_server.db.tables.crowd import TaskState, check_answers, judgments, tasks
+from konkyo_server.db.tables.crowd import TaskState, addresses, check_answers
 from konkyo_server.services.campaigns.rules import Rules
-from konkyo_server.services.campaigns.tallies import SAVE_TALLY, tally
-from konkyo_server.services.crowd.joining import current_worker
-from konkyo_server.services.crowd.leasing import (
-    SAVE_TASK,
-    SAVE_WORKER,
-    item_ids,
-    question_id,
-    release_items,
+from konkyo_server.services.crowd.counting import (
+    TALLIES,
+    Given,
+    confirm_tasks,
+    count_answers,
+    count_where_free,
 )
+from konkyo_server.services.crowd.leasing import own_task, question_id
+from konkyo_server.services.crowd.persons import SAVE_RECORD
+from konkyo_server.services.crowd.pool import SAVE_TASK, give_back, item_ids
 from konkyo_server.services.crowd.setup import TaskSetup, setup_of
 from konkyo_server.services.crowd.workers import block
-from konkyo_server.services.errors import NotFound
 from konkyo_server.services.keys import COMPLETION, new_code
 
-RECENT_TASKS = 10
-
-_TASK = select(tasks).filter_by(token=bindparam("token"), worker_id=bindparam("worker"))
-_ITEMS = select(*items.c["id", "tokens", "leased", "votes", "token_votes"]).where(
-    items.c.id.in_(bindparam("ids", expanding=True))
-)
-_JUDGE = insert(judgments)
 _GRADE = insert(check_answers)
 
 
@@ -52,104 +45,141 @@ class Receipt:
 
     @classmethod
     def of(cls, state: str, code: str | None) -> "Receipt":
-        # A discard comes later, and changes neither what the worker was told nor their pay.
+        # A discard comes later, and does not change what the worker was told.
         return cls(state in (TaskState.ACCEPTED, TaskState.DISCARDED), code)
+
+
+@dataclass(frozen=True)
+class _Grade:
+    """What a task shows, and the worker's record after it."""
+
+    passed: bool
+    answers: list[Given]
+    proof: int
+    doubt: int
 
 
 def submit_task(
     connection: Connection, cookie: str, token: str, replies: Sequence[Reply], now: float
 ) -> Receipt:
-    """Grade a task once, in a write transaction. A repeat gets the first receipt."""
-    worker = current_worker(connection, cookie)
-    task = connection.execute(_TASK, {"token": token, "worker": worker.id}).first()
-    if not task:
-        raise NotFound("You have no such task.")
+    """Grade a task once, in a write transaction. A repeat gets the task's receipt again."""
+    task, worker = own_task(connection, cookie, token)
     if task.submitted_at is not None:
         return Receipt.of(task.state, task.code)
-    setup = setup_of(connection, worker.campaign_id, worker.revision)
-    rules = setup.campaign.rules
-    rows = {row.id: row for row in connection.execute(_ITEMS, {"ids": item_ids(task.layout)})}
-    answers, passed = _record(connection, setup, task, rows, replies)
+    setup = setup_of(connection, worker)
+    campaign, asked = setup.campaign, {"ids": item_ids(task.layout, ("item", "echo"))}
+    rows = {row.id: row for row in connection.execute(TALLIES, asked)}
+    grade = _grade(connection, setup, task, worker, _matched(setup, task, rows, replies))
+    waits = worker.blocked or screening.in_doubt(grade.proof, grade.doubt, worker.address_doubt)
+    counts = grade.passed and not waits
 
-    state = TaskState.LATE if passed else TaskState.REJECTED
-    if task.state == TaskState.OPEN and passed:
-        state = TaskState.ACCEPTED
-        tallies = [
-            tally(setup.campaign, row, [answers[item]]) | {"leased": row.leased - 1}
-            for item, row in rows.items()
-        ]
-        connection.execute(SAVE_TALLY, tallies)
+    if task.state == TaskState.OPEN:
+        kept = {given.item for given in grade.answers if counts}
+        give_back(connection, [(worker.id, i) for i in item_ids(task.layout) if i not in kept])
+    outcome: dict[str, Any]
+    if not counts:
+        state = TaskState.UNCONFIRMED if grade.passed else TaskState.REJECTED
+        outcome = {"state": state, "uncounted": grade.answers}
     elif task.state == TaskState.OPEN:
-        release_items(connection, list(rows))
-
-    code = new_code(COMPLETION) if passed or rules.code_when_rejected else None
-    outcome = {
+        count_answers(connection, campaign, task, grade.answers, rows)
+        outcome = {"state": TaskState.ACCEPTED, "size": len(grade.answers)}
+    else:
+        outcome = count_where_free(connection, campaign, task, worker.person, grade.answers, now)
+    outcome |= {
         "task": task.id,
-        "state": state,
-        "code": code,
+        "code": new_code(COMPLETION) if grade.passed or campaign.rules.code_when_rejected else None,
         "submission": worker.submission,
         "submitted_at": now,
         "seconds": now - task.issued_at,
     }
     connection.execute(SAVE_TASK, outcome)
-    _note_result(connection, rules, worker, passed)
-    return Receipt.of(state, code)
+
+    _note_result(connection, campaign.rules, worker, grade)
+    if counts and not grade.doubt and (worker.doubt or worker.proof < screening.FULL_PROOF):
+        confirm_tasks(connection, campaign, worker.person, now)
+    return Receipt.of(outcome["state"], outcome["code"])
 
 
-def _record(
-    connection: Connection,
-    setup: TaskSetup,
-    task: Row[Any],
-    rows: Mapping[int, Row[Any]],
-    replies: Sequence[Reply],
-) -> tuple[dict[int, Answer], bool]:
-    """Store the replies. Return the answer to each item, and whether every check passed."""
-    by_question = {reply.question: reply for reply in replies}
-    asked = [question_id(task.token, place) for place in range(task.questions)]
-    if len(replies) != len(asked) or by_question.keys() != set(asked):
-        raise KonkyoError(f"Give exactly one answer to each of the {len(asked)} questions.")
-    answers, judged, graded = {}, [], []
-    for question, (source, row_id) in zip(asked, task.layout, strict=True):
-        reply, check = by_question[question], setup.checks[row_id] if source == "check" else None
-        _validate(setup.campaign.kind, reply, check.record.tokens if check else rows[row_id].tokens)
-        stored = {
-            "task_id": task.id,
-            "worker_id": task.worker_id,
-            "label": reply.answer.label,
-            "tokens": reply.answer.tokens,
-            "seconds": reply.seconds,
-        }
-        if check:
-            graded.append(stored | {"check_id": row_id, "passed": check.passes(reply.answer)})
-        else:
-            judged.append(stored | {"item_id": row_id})
-            answers[row_id] = reply.answer
-    connection.execute(_JUDGE, judged)
-    if graded:
-        connection.execute(_GRADE, graded)
-    return answers, all(row["passed"] for row in graded)
+def _matched(
+    setup: TaskSetup, task: Row[Any], rows: Mapping[int, Row[Any]], replies: Sequence[Reply]
+) -> list[tuple[str, int, Reply]]:
+    """Each reply with its question's source and id. A question that is now held may have none."""
+    unmatched, matched, missing = {reply.question: reply for reply in replies}, [], False
+    for place, (source, row_id) in enumerate(task.layout):
+        if reply := unmatched.pop(question_id(task.token, place), None):
+            question = setup.checks[row_id].record if source == "check" else rows[row_id]
+            _validate(setup.campaign.kind, reply, question.tokens)
+            matched.append((source, row_id, reply))
+        elif not setup.is_held(source, row_id, rows):
+            missing = True
+    if missing or len(matched) != len(replies):
+        raise KonkyoError("Give exactly one answer to each of the task's questions.")
+    return matched
 
 
 def _validate(kind: TaskKind, reply: Reply, tokens: Sequence[str]) -> None:
     label, marked = reply.answer.label, reply.answer.tokens
     if label not in kind.answers:
-        problem = f"the label must be one of {', '.join(kind.answers)}"
+        problem = Message("the label must be one of {labels}", labels=", ".join(kind.answers))
     elif label not in kind.rationale_labels and marked:
-        problem = f"{label} takes no tokens"
+        problem = Message("{label} takes no tokens", label=label)
     elif label in kind.rationale_labels and not marked:
-        problem = f"{label} needs at least one token"
-    elif any(not 0 <= index < len(tokens) for index in marked):
-        problem = f"tokens count from 0 to {len(tokens) - 1}"
+        problem = Message("{label} needs at least one token", label=label)
+    elif marked and not 0 <= min(marked) <= max(marked) < len(tokens):
+        problem = Message("tokens count from 0 to {last}", last=len(tokens) - 1)
     else:
         return
-    raise KonkyoError(f"Question {reply.question}: {problem}.")
+    raise KonkyoError("Question {question}: {problem}.", question=reply.question, problem=problem)
 
 
-def _note_result(connection: Connection, rules: Rules, worker: Row[Any], passed: bool) -> None:
+def _grade(
+    connection: Connection,
+    setup: TaskSetup,
+    task: Row[Any],
+    worker: Row[Any],
+    matched: Sequence[tuple[str, int, Reply]],
+) -> _Grade:
+    """Grade the checks and store the results. Any item that the last task had too is an echo."""
+    before = {item: Answer(label, tokens) for item, label, tokens in worker.last_answers}
+    answers, graded, echoes = [], [], []
+    for source, row_id, reply in matched:
+        label, tokens = reply.answer.label, reply.answer.tokens
+        if source == "check":
+            ids = {"task_id": task.id, "worker_id": task.worker_id, "check_id": row_id}
+            given = {"label": label, "tokens": tokens, "seconds": reply.seconds}
+            graded.append(ids | given | {"passed": setup.checks[row_id].passes(reply.answer)})
+        elif row_id in before:
+            echoes.append(screening.agree(before[row_id], reply.answer))
+        if source == "item":
+            answers.append(Given(row_id, label, tokens, reply.seconds))
+    if graded:
+        connection.execute(_GRADE, graded)
+    results = [bool(row["passed"]) for row in graded]
+    passed = screening.task_passes(results, setup.campaign.rules.checks_per_task)
+    doubt = screening.doubt_after(worker.doubt, echoes if passed and results else ())
+    return _Grade(passed, answers, screening.proof_after(worker.proof, results, passed), doubt)
+
+
+def _note_result(connection: Connection, rules: Rules, worker: Row[Any], grade: _Grade) -> None:
     """Block a worker who mostly fails. A careful one, who slips now and then, goes on."""
-    recent = [*worker.recent, passed][-RECENT_TASKS:]
-    connection.execute(SAVE_WORKER, {"worker": worker.id, "recent": recent})
-    failures = recent.count(False)
-    repeated = failures >= rules.block_after and 2 * failures > len(recent)
-    if repeated and not passed and not worker.blocked:
+    recent = [*worker.recent, grade.passed][-screening.RECENT_TASKS :]
+    record = {"who": worker.person, "recent": recent, "proof": grade.proof, "doubt": grade.doubt}
+    if grade.passed:
+        record["last_answers"] = [given[:3] for given in grade.answers]
+    connection.execute(SAVE_RECORD, record)
+    if not worker.proof:
+        _note_newcomer(connection, worker, grade.passed)
+    if worker.blocked:
+        return
+    if not grade.passed and not screening.failures_left(recent, rules.block_after):
         block(connection, worker.id, "checks")
+    elif grade.doubt >= screening.MOST_DOUBT:
+        block(connection, worker.id, "echoes")
+
+
+def _note_newcomer(connection: Connection, worker: Row[Any], passed: bool) -> None:
+    doubt = screening.doubt_after(worker.address_doubt, [passed])
+    if worker.address_doubt:
+        connection.execute(delete(addresses).filter_by(address=worker.address))
+    if doubt:
+        connection.execute(insert(addresses), {"address": worker.address, "doubt": doubt})

@@ -1,71 +1,23 @@
-"""A worker's record, as the author and as the worker may see it."""
+"""A worker's record as an author sees it, and blocking."""
 
-from dataclasses import dataclass
+import time
 from typing import Any
 
 from sqlalchemy import Connection, Engine, Row, func, select, update
 
-from konkyo_server.db import reading
+from konkyo_corpus.screening import FULL_PROOF
+from konkyo_server.db import writing
 from konkyo_server.db.tables.campaigns import checks
-from konkyo_server.db.tables.crowd import TaskState, check_answers, tasks, workers
-from konkyo_server.services.campaigns.rules import Rules
-from konkyo_server.services.campaigns.store import Campaign
+from konkyo_server.db.tables.crowd import TASK_IS_OPEN, TaskState, check_answers, tasks, workers
+from konkyo_server.services.campaigns.store import Campaign, revise_campaign
+from konkyo_server.services.crowd.counting import confirm_tasks
 from konkyo_server.services.crowd.devices import shared_identities as shared_identities
-from konkyo_server.services.crowd.joining import current_worker
-from konkyo_server.services.crowd.leasing import OPEN_TASK, SAVE_WORKER, expire_tasks, obstacle
-from konkyo_server.services.crowd.setup import setup_of
+from konkyo_server.services.crowd.persons import IDS_OF_PERSON, SAVE_RECORD
+from konkyo_server.services.crowd.pool import expire_tasks
 from konkyo_server.services.errors import NotFound
 
 WORKER_NAME = func.coalesce(workers.c.platform_id, workers.c.pseudonym).label("name")
 """What authors call a worker. Never put it in a release."""
-_PROLIFIC = "https://app.prolific.com/submissions/complete?cc="
-
-
-@dataclass(frozen=True)
-class DoneTask:
-    id: str
-    state: str
-    """`accepted`, `rejected` or `late`."""
-    code: str | None
-
-
-@dataclass(frozen=True)
-class Standing:
-    """A worker's own view of their work."""
-
-    worker: str | None
-    status: str
-    """`working`, `ready`, `paused`, `blocked`, `cap_reached` or `submission_done`."""
-    return_code: str | None
-    tasks: list[DoneTask]
-    """The latest first."""
-    completion_url: str | None
-
-
-def standing(engine: Engine, cookie: str) -> Standing:
-    with reading(engine) as connection:
-        worker = current_worker(connection, cookie)
-        campaign = setup_of(connection, worker.campaign_id, worker.revision).campaign
-        working = connection.execute(OPEN_TASK, {"worker": worker.id}).first()
-        status = "working" if working else obstacle(connection, campaign, worker) or "ready"
-        done = select(*tasks.c["token", "state", "code", "submission"]).where(
-            tasks.c.worker_id == worker.id, tasks.c.submitted_at.is_not(None)
-        )
-        rows = connection.execute(done.order_by(tasks.c.submitted_at.desc())).all()
-    rules, told = campaign.rules, {TaskState.DISCARDED: TaskState.ACCEPTED}
-    shown = [DoneTask(row.token, told.get(row.state, row.state), row.code) for row in rows]
-    submitted = [row for row in rows if row.submission == worker.submission]
-    url = _completion_url(rules, submitted) if rules.is_prolific(worker.submission) else None
-    return Standing(worker.platform_id, status, worker.return_code, shown, url)
-
-
-def _completion_url(rules: Rules, submitted: list[Row[Any]]) -> str | None:
-    code = rules.prolific_code
-    if not code or not any(task.code for task in submitted):
-        return None
-    if any(task.state == TaskState.REJECTED for task in submitted):
-        code = rules.prolific_review_code or code
-    return _PROLIFIC + code
 
 
 def find_worker(connection: Connection, campaign: Campaign, worker_id: int) -> Row[Any]:
@@ -93,13 +45,30 @@ def missed_checks(connection: Connection, worker_id: int) -> list[Row[Any]]:
 
 
 def block(connection: Connection, worker_id: int, reason: str) -> None:
-    """Stop a worker, take back their open task, and mark their accepted ones for review."""
-    connection.execute(SAVE_WORKER, {"worker": worker_id, "blocked": reason})
-    expire_tasks(connection, connection.execute(OPEN_TASK, {"worker": worker_id}).all())
-    accepted = update(tasks).filter_by(worker_id=worker_id, state=TaskState.ACCEPTED)
-    connection.execute(accepted.values(marked_for_review=True))
+    """Stop a person under every id, take back their open task, and mark their work for review."""
+    person, theirs = _person(connection, worker_id), tasks.c.worker_id.in_(IDS_OF_PERSON)
+    connection.execute(SAVE_RECORD, person | {"blocked": reason})
+    open_tasks = connection.execute(select(tasks).where(theirs, TASK_IS_OPEN), person)
+    expire_tasks(connection, open_tasks.all())
+    accepted = update(tasks).where(theirs, tasks.c.state == TaskState.ACCEPTED)
+    connection.execute(accepted.values(marked_for_review=True), person)
 
 
 def unblock(connection: Connection, worker_id: int) -> None:
-    """Let a worker go on, with their failures forgotten."""
-    connection.execute(SAVE_WORKER, {"worker": worker_id, "blocked": None, "recent": []})
+    """Let a person go on, with their failures forgotten."""
+    forgiven = {"blocked": None, "recent": [], "doubt": 0}
+    connection.execute(SAVE_RECORD, _person(connection, worker_id) | forgiven)
+
+
+def vouch_for(engine: Engine, campaign: Campaign, worker_id: int) -> None:
+    """Clear a person of doubt, and count their unconfirmed tasks wherever places are free."""
+    with writing(engine) as connection:
+        worker = find_worker(connection, campaign, worker_id)
+        cleared = {"who": worker.person, "doubt": 0, "proof": max(worker.proof, FULL_PROOF)}
+        connection.execute(SAVE_RECORD, cleared)
+        confirm_tasks(connection, campaign, worker.person, time.time())
+        revise_campaign(connection, campaign)
+
+
+def _person(connection: Connection, worker_id: int) -> dict[str, Any]:
+    return {"who": connection.scalar(select(workers.c.person).filter_by(id=worker_id))}
