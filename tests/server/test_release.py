@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
 from dataclasses import replace
 
 import pyarrow.parquet as pq
@@ -15,12 +16,13 @@ from konkyo_corpus.record_files import read_records
 from konkyo_corpus.release.folder import read_release
 from konkyo_corpus.suggestions import Suggestion
 from konkyo_server.db import reading
+from konkyo_server.db.engine import refuse_writes
 from konkyo_server.db.tables.crowd import tasks
 from konkyo_server.services.adjudication.moderation import moderate
 from konkyo_server.services.crowd.simulation import simulate
 from konkyo_server.services.release.importing import import_files
 from konkyo_server.services.release.records import labelled_records
-from konkyo_server.services.release.releasing import audit, export_release
+from konkyo_server.services.release.releasing import audit, export_release, zipped_release
 from konkyo_server.services.suggestions import collect_suggestions
 from tests.server.adjudicating import answered, imported, read_rows, settle, voted
 from tests.server.conftest import sqlite_only
@@ -304,3 +306,14 @@ def test_labels_from_one_device_are_warned_of_until_an_author_reads_them(
     assert export_release(project, out)["campaigns"][0]["one_device"] == 9
     assert "9 labels rest on answers from one device" in caplog.text
     assert audit(project)[0].one_device.count == 9
+
+
+@sqlite_only
+def test_a_read_only_project_is_released_with_a_warning_that_its_splits_are_not_fixed(
+    project, engine, out, caplog
+):
+    imported(project, engine, [voted(0)])
+    refuse_writes(engine, project.database)
+    archive = zipped_release(project, engine, [], out)
+    assert "out/base.jsonl" in zipfile.ZipFile(archive).namelist()
+    assert "not fixed for good" in caplog.text
