@@ -31,12 +31,14 @@ def shares(kind: TaskKind, proposals: Sequence[tuple[str | None, Record]]) -> st
     )
 
 
-def measure(path: Path, split: str | None) -> None:
+def measure(path: Path, split: str | None, models: Path | None) -> None:
     file = read_records(path)
     known = {record.id: record for record in file.records if split in (None, record.split)}
     bare = [Record(r.id, r.premise, r.hypothesis, r.text, r.tokens) for r in known.values()]
     with tempfile.TemporaryDirectory() as folder:
         project, start = Project(folder), time.process_time()
+        if models:
+            project.models.symlink_to(models.resolve())
         campaign = create_campaign(project, "drafts", bare, task=file.kind.name)
         suggest_for_drafts(project, campaign)
         with opened(project) as engine, reading(engine) as connection:
@@ -44,14 +46,15 @@ def measure(path: Path, split: str | None) -> None:
         seconds = time.process_time() - start
     print(f"{path.name}: {len(known):,} items, {seconds:.0f} CPU-seconds")
     print(f"  any item: {shares(file.kind, [(r.label, r) for r in known.values()])}")
-    proposals = [(draft.record.label, known[draft.record.id]) for draft in drafts]
-    print(f"  {len(drafts)} drafts: {shares(file.kind, proposals)}")
+    proposals = [(draft.record.label, known[draft.record.id]) for draft in drafts if draft.model]
+    print(f"  {len(proposals)} drafts with an answer: {shares(file.kind, proposals)}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--split")
+    parser.add_argument("--models", type=Path, help="a project's, in place of the ready one")
     arguments = parser.parse_args()
     for one in arguments.files:
-        measure(one, arguments.split)
+        measure(one, arguments.split, arguments.models)

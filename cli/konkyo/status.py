@@ -1,6 +1,7 @@
 """Where a project stands, and what comes next."""
 
 import shlex
+import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -10,15 +11,23 @@ from sqlalchemy import Connection
 from konkyo.steps.database import pairs_in_campaigns
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
-from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY, project_kinds
 from konkyo_pipeline.filters.report import Funnel
 from konkyo_pipeline.filters.results import last_run
-from konkyo_pipeline.models.card import read_card
+from konkyo_pipeline.models.card import FILTERS_NAME, read_card
+from konkyo_pipeline.models.folders import model_folder
 from konkyo_pipeline.pairing.rounds import has_pairs, round_files
 from konkyo_server.db import has_database, opened, reading
+from konkyo_server.services.adjudication.rulings import outdated_files
+from konkyo_server.services.campaigns.checks import lacks_checks
+from konkyo_server.services.campaigns.holds import read_holds
 from konkyo_server.services.campaigns.lifecycle import status_of
+from konkyo_server.services.campaigns.states import State
 from konkyo_server.services.campaigns.store import Campaign, list_campaigns
+from konkyo_server.services.crowd.stalls import stall_of
 from konkyo_server.services.reports.counts import count_items
+
+_SERVE = "konkyo serve"
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,12 @@ class CampaignSummary:
     held: int
     labelled: int
     to_adjudicate: int
+    awaiting_workers: int
+    checks: int
+    lacks_checks: bool
+    drafts: int
+    stall: str | None
+    """Why nobody present can take what is left, and what to do about it."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +71,8 @@ class ProjectStatus:
     campaigns: list[CampaignSummary]
     report: str | None
     """The page that `organize` wrote."""
+    outdated: list[str]
+    """The files that still have a sentence that was withheld after they were written."""
     next: list[Step]
 
     def as_dict(self) -> dict[str, Any]:
@@ -65,29 +82,33 @@ class ProjectStatus:
 def project_status(project: Project) -> ProjectStatus:
     """Sum a project up, with the steps that would move it on, the most pressing first."""
     run, report = last_run(project), project.knowledge / "index.html"
-    folders = (project.models / name for name in ("filters", "entailment"))
+    folders = dict.fromkeys(model_folder(project, kind) for kind in project_kinds(project).values())
+    campaigns, outdated = _from_database(project)
     status = ProjectStatus(
         funnel=run.funnel if run else None,
         models={folder.name: read_card(folder).encoder for folder in folders if folder.exists()},
         rounds=list(_rounds(project)),
-        campaigns=_campaigns(project),
+        campaigns=campaigns,
         report=str(report) if report.exists() else None,
+        outdated=outdated,
         next=[],
     )
-    return replace(
-        status, next=[*_campaign_steps(status), *_pairing_steps(status), *_last_steps(status)]
-    )
+    advisers = (_campaign_steps, _training_steps, _pairing_steps, _last_steps)
+    return replace(status, next=[step for adviser in advisers for step in adviser(status)])
 
 
-def _campaigns(project: Project) -> list[CampaignSummary]:
+def _from_database(project: Project) -> tuple[list[CampaignSummary], list[str]]:
     if not has_database(project):
-        return []
+        return [], []
     with opened(project) as engine, reading(engine) as connection:
-        return [_summary(connection, campaign) for campaign in list_campaigns(connection)]
+        campaigns = [_summary(connection, campaign) for campaign in list_campaigns(connection)]
+        holds = read_holds(connection).values()
+    return campaigns, [str(path) for path in outdated_files(project, holds)]
 
 
 def _summary(connection: Connection, campaign: Campaign) -> CampaignSummary:
     crowd, labels = status_of(connection, campaign), count_items(connection, campaign)
+    stall = stall_of(connection, campaign, time.time())
     return CampaignSummary(
         name=campaign.name,
         task=crowd.task,
@@ -98,6 +119,11 @@ def _summary(connection: Connection, campaign: Campaign) -> CampaignSummary:
         held=crowd.held,
         labelled=sum(labels.labels.values()),
         to_adjudicate=labels.waiting,
+        awaiting_workers=labels.states[State.UNFINISHED],
+        checks=sum(crowd.checks.values()),
+        lacks_checks=lacks_checks(connection, campaign),
+        drafts=crowd.drafts,
+        stall=str(stall.message) if stall else None,
     )
 
 
@@ -113,19 +139,49 @@ def _campaign_steps(status: ProjectStatus) -> Iterator[Step]:
     for campaign in status.campaigns:
         if campaign.simulated:
             continue
-        name, left = shlex.quote(campaign.name), campaign.items - campaign.finished
-        if campaign.state == "paused":
-            yield Step(f"konkyo campaign resume {name}", f"{left:,} items wait for workers.")
-        elif campaign.state == "open":
-            held = f" {campaign.held:,} are held for you in the dashboard." if campaign.held else ""
-            yield Step("konkyo serve", f"{name} needs answers for {left:,} items.{held}")
-        elif campaign.to_adjudicate:
-            reason = f"Adjudicate {campaign.to_adjudicate:,} items, here or in the dashboard."
-            yield Step(f"konkyo queue {name}", reason)
+        if step := _campaign_step(campaign):
+            yield step
+        if campaign.held:
+            reason = f"Read {campaign.held:,} items of {campaign.name} under Held items."
+            yield Step(_SERVE, reason)
+
+
+def _campaign_step(campaign: CampaignSummary) -> Step | None:
+    name, left = campaign.name, campaign.awaiting_workers
+    if campaign.state == "paused" and campaign.lacks_checks:
+        task = f"Confirm the {campaign.drafts} drafts" if campaign.drafts else "Write more"
+        return Step(_SERVE, f"{name} needs checks before it can open. {task} under Checks.")
+    if campaign.state == "paused":
+        return Step(
+            f"konkyo campaign resume {shlex.quote(name)}", f"{left:,} items wait for workers."
+        )
+    if campaign.stall:
+        return Step(_SERVE, f"{name}: {campaign.stall}")
+    if campaign.state == "open":
+        return Step(_SERVE, f"{name} needs answers for {left:,} items.")
+    if campaign.to_adjudicate:
+        task = (
+            f"Label the most telling of {campaign.to_adjudicate:,} items"
+            if campaign.state == "solo"
+            else f"Adjudicate {campaign.to_adjudicate:,} items"
+        )
+        return Step(f"konkyo queue {shlex.quote(name)}", f"{task}, here or in the dashboard.")
+    return None
+
+
+def _training_steps(status: ProjectStatus) -> Iterator[Step]:
     feature, polarity = _labelled(status, FEATURE.name), _labelled(status, POLARITY.name)
-    if feature and polarity and "filters" not in status.models:
+    if feature and polarity and FILTERS_NAME not in status.models:
         command = f"konkyo train filters --feature {feature[-1]} --polarity {polarity[-1]}"
         yield Step(command, "Replace the starter model with one trained on your labels.")
+    tasks = {campaign.task for campaign in status.campaigns}
+    for task in sorted(tasks - {FEATURE.name, POLARITY.name, *status.models}):
+        if names := " ".join(_labelled(status, task)):
+            if task == ENTAILMENT.name:
+                reason = "Replace the ready model with one trained on your labels."
+                yield Step(f"konkyo train entailment {names}", reason)
+            else:
+                yield Step(f"konkyo train task {task} {names}", "Train a model on your labels.")
 
 
 def _pairing_steps(status: ProjectStatus) -> Iterator[Step]:
@@ -137,23 +193,23 @@ def _pairing_steps(status: ProjectStatus) -> Iterator[Step]:
             yield Step("konkyo run REVIEWS", funnel.advice or "The last run stopped early.")
         else:
             yield Step("konkyo pair base", "Pair the candidates.")
+    real = [c for c in status.campaigns if c.task == ENTAILMENT.name and not c.simulated]
+    guarded = [shlex.quote(c.name) for c in real if c.checks and not c.lacks_checks]
     for round_ in status.rounds:
         if new := round_.pairs - round_.in_campaigns:
-            started = any(campaign.name == round_.name for campaign in status.campaigns)
-            action, checks = ("add", "") if started else ("create", " --checks CHECKS")
-            yield Step(
-                f"konkyo campaign {action} {round_.name} --items pairs/{round_.name}.jsonl{checks}",
-                f"{new:,} pairs are in no campaign.",
-            )
+            source = f"{round_.name} --items pairs/{round_.name}.jsonl"
+            if any(c.name == round_.name for c in status.campaigns):
+                command = f"konkyo campaign add {source}"
+            else:
+                command = f"konkyo campaign create {source}"
+                command += f" --checks {guarded[-1]}" if guarded else ""
+            yield Step(command, f"{new:,} pairs are in no campaign.")
 
 
 def _last_steps(status: ProjectStatus) -> Iterator[Step]:
-    if "entailment" not in status.models:
-        if names := _labelled(status, ENTAILMENT.name):
-            reason = "The second round and organize need a model."
-            yield Step(f"konkyo train entailment {' '.join(names)}", reason)
-    elif status.funnel:
-        if [round_.name for round_ in status.rounds] == ["base"]:
+    if status.funnel and not status.funnel.stopped_early:
+        first_round_only = [round_.name for round_ in status.rounds] == ["base"]
+        if first_round_only and _labelled(status, ENTAILMENT.name):
             yield Step("konkyo pair append", "Draw the second round's harder pairs.")
         if not status.report:
             yield Step("konkyo organize", "Group the sentences under what they entail.")
@@ -166,5 +222,5 @@ def _labelled(status: ProjectStatus, task: str) -> list[str]:
     return [
         shlex.quote(c.name)
         for c in status.campaigns
-        if c.task == task and c.labelled and c.state in ("finished", "imported") and not c.simulated
+        if c.task == task and c.labelled and c.state not in ("open", "paused") and not c.simulated
     ]

@@ -13,6 +13,7 @@ from konkyo_corpus.tasks import TaskKind
 
 _CONTENT = re.compile(r"[^\Wぁ-ゖ]")
 """Kanji, katakana, letters and digits: what is left of a word when it is inflected."""
+_LEAST_PROBABILITY = 0.9
 _SUREST = 1 - 1e-6
 
 # Added to a model's log odds, and tuned on JRTE's train and dev rows. Workers agree on a "yes" when
@@ -56,7 +57,14 @@ def in_order(kind: TaskKind, drafts: Sequence[Draft], checks: Sequence[Record]) 
         if used.isdisjoint(draft.record.sentences):
             used.update(draft.record.sentences)
             counts[label] += 1
-            yield draft
+            yield _unless_doubtful(draft)
+
+
+def _unless_doubtful(draft: Draft) -> Draft:
+    """An answer that the model is unsure of is not proposed, lest the author take it over."""
+    if draft.probability is None or draft.probability >= _LEAST_PROBABILITY:
+        return draft
+    return Draft(draft.item, replace(draft.record, label=None))
 
 
 def _with_marks(kind: TaskKind, draft: Draft) -> Draft:

@@ -25,6 +25,8 @@ def test_the_scarcest_label_comes_next_and_peoples_answers_outrank_a_models():
     drafts += [sentence(4, "positive", model=None), sentence(5, None, model=None)]
     checks = [sentence(number, "neutral").record for number in range(6, 16)]
     assert order(POLARITY, drafts, checks) == [4, 3, 2, 5, 1]
+    proposed = [draft.item for draft in in_order(POLARITY, drafts, checks) if draft.record.label]
+    assert proposed == [4, 2]
 
 
 def test_no_sentence_is_in_two_checks_and_a_wholly_marked_one_comes_last():

@@ -1,7 +1,7 @@
 """`konkyo campaign …`."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Context
@@ -19,34 +19,45 @@ for command in (create, add, plan):
     campaign.command()(command)
 
 
+def _reports(context: Context, name: str | None = None) -> list[dict[str, Any]]:
+    from konkyo_server.services.campaigns.lifecycle import campaign_statuses
+    from konkyo_server.services.crowd.stalls import campaign_stalls
+
+    project = current_project(context)
+    statuses, stalls = campaign_statuses(project, name), campaign_stalls(project)
+    told = {name: str(stall.message) for name, stall in stalls.items()}
+    return [asdict(status) | {"stall": told.get(status.name)} for status in statuses]
+
+
 @campaign.command("list")
 def list_all(context: Context, as_json: AsJson = False) -> None:
     """List the campaigns."""
-    from konkyo_server.services.campaigns.lifecycle import campaign_statuses
-
-    statuses = campaign_statuses(current_project(context))
+    reports = _reports(context)
     if as_json:
-        return print_json([asdict(status) for status in statuses])
+        return print_json(reports)
     header = ("name", "task", "state", "items", "finished", "judgments", "workers")
-    rows = (
-        asdict(status) | {"state": status.state + " (simulated)" * status.simulated}
-        for status in statuses
-    )
-    return print_table(header, ([row[key] for key in header] for row in rows))
+    for report in reports:
+        report["state"] += " (simulated)" * report["simulated"] + " (stalled)" * bool(
+            report["stall"]
+        )
+    print_table(header, ([report[key] for key in header] for report in reports))
+    for report in reports:
+        if report["stall"]:
+            print(f"{report['name']}: {report['stall']}")
+    return None
 
 
 @campaign.command()
 def status(context: Context, name: Name, as_json: AsJson = False) -> None:
     """Show where a campaign stands."""
-    from konkyo_server.services.campaigns.lifecycle import campaign_statuses
-
-    report = asdict(campaign_statuses(current_project(context), name)[0])
+    report = _reports(context, name)[0]
     if as_json:
         return print_json(report)
     for key, value in report.items():
         if isinstance(value, dict):
             value = ", ".join(f"{count:,} {what}" for what, count in value.items()) or "none"
-        print(f"{key:<10} {value}")
+        if value is not None:
+            print(f"{key:<10} {value}")
     return None
 
 

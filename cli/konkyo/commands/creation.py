@@ -92,12 +92,12 @@ def create(
     from konkyo.campaigns import suggest_for_drafts
     from konkyo_server.services.campaigns.creation import create_campaign
     from konkyo_server.services.campaigns.lifecycle import campaign_statuses
-    from konkyo_server.web.settings import ServeSettings, invitation_url
+    from konkyo_server.web.settings import invitation_url, link_base
 
     project = current_project(context)
     if not (items or stage):
         raise KonkyoError("Say what to label, with --items FILE or --stage STAGE.")
-    base_url = project.settings(ServeSettings, public_url=public_url).base_url
+    base_url = link_base(project, public_url)
     made = create_campaign(
         project,
         name,

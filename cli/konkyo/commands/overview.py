@@ -75,7 +75,8 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
     facts = {
         "Project": str(project.root),
         "Filter": ", ".join(f"{stage.name} {stage.kept:,}" for stage in stages),
-        "Models": ", ".join(f"{name} ({encoder})" for name, encoder in found.models.items()),
+        "Models": ", ".join(f"{name} ({encoder})" for name, encoder in found.models.items())
+        or "none trained, so the ready and starter ones are used",
         "Pairs": ", ".join(f"{round_.name} {round_.pairs:,}" for round_ in found.rounds),
         "Report": found.report,
     }
@@ -89,7 +90,7 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
                 (
                     c.name,
                     c.task,
-                    "simulated" if c.simulated else c.state,
+                    "simulated" if c.simulated else "stalled" if c.stall else c.state,
                     c.items,
                     c.finished,
                     c.to_adjudicate,
@@ -97,6 +98,8 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
                 for c in found.campaigns
             ),
         )
+    if found.outdated:
+        print(f"\nWrite these again, as they have a withheld sentence: {', '.join(found.outdated)}")
     print("\nNext:")
     for step in found.next:
         print(f"  {step.command}\n      {step.reason}")
