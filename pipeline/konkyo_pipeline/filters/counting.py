@@ -23,6 +23,10 @@ from konkyo_pipeline.runner import Runner, Shard
 _VERSION = 5
 """Raise it with any change to how files are read, normalised, split or cut into shards."""
 
+# Sending reviews to another process takes half as long as splitting them here.
+_JOBS_WORTH_A_POOL = 4
+_BYTES_WORTH_A_POOL = 500_000_000
+
 _LEFT_OUT = {
     LeftOut.SITE_WORDS: "the site's own words",
     LeftOut.PLACEHOLDER: "placeholders",
@@ -95,9 +99,12 @@ def count_sentences(
     counts = Counts(claim(project, "read", digest([_VERSION, content, astuple(layout)])))
     if (counts.folder / "totals.json").exists():
         return counts
-    with progress("read", sum(file.size for file in files) or None) as advance:
+    size = sum(file.size for file in files)
+    if not runner.cluster and (runner.jobs < _JOBS_WORTH_A_POOL or size < _BYTES_WORTH_A_POOL):
+        runner = Runner(1)
+    with progress("read", size or None) as advance:
         reader = Reader(files, layout, advance)
-        runner.run(_missing_shards(reader, counts.folder), lambda rows: None, worth_a_pool=10)
+        runner.run(_missing_shards(reader, counts.folder), lambda rows: None)
     if number(database, f"SELECT count(*) FROM {counts.shards}") != reader.count:
         raise KonkyoError(
             f"Shards that the workers wrote are missing from {counts.folder}. "

@@ -7,14 +7,17 @@ import pyarrow.compute as pc
 from konkyo_corpus.text import fold, normalise
 from konkyo_pipeline.reading.boilerplate import (
     LONGEST_PLACEHOLDER,
+    NOTICE_INITIALS,
     PLACEHOLDER,
     REACHES_FAR,
     LeftOut,
     own_sentences,
+    why_no_sentence,
     without_labels,
 )
-from konkyo_pipeline.reading.pieces import cut_pieces
-from konkyo_pipeline.reading.sentences import split_sentences
+from konkyo_pipeline.reading.cleaning import CLEAN, clean
+from konkyo_pipeline.reading.pieces import Flags, Pieces, cut_pieces
+from konkyo_pipeline.reading.sentences import split_clean
 
 # Excel keeps 15 digits of a number and shows fewer, so many reviews get the same such id.
 _NO_ID = r"(?i)^(\d(\.\d+)?e\+\d+|\d{15}0+|#?n/?a|nan|null|none|[-?]*)$"
@@ -34,32 +37,29 @@ def split_reviews(texts: list[str], rows: pa.Table) -> pa.Table:
 
 def _split(texts: list[str]) -> tuple[pa.ListArray, pa.ListArray]:
     pieces = cut_pieces(texts)
-    hard = np.flatnonzero(pieces.is_hard)
-    bounds = zip(pieces.starts[hard].tolist(), pieces.ends[hard].tolist(), strict=True)
-    hard_texts = [pieces.text[start:end] for start, end in bounds]
-
-    is_whole = np.array(
-        [len(text) <= LONGEST_PLACEHOLDER and _is_placeholder(text) for text in texts]
-    )
+    is_hard, is_whole = pieces.is_hard.copy(), _placeholders(texts, pieces)
+    unclosed = np.flatnonzero(pieces.is_open & ~is_hard)
+    is_hard[unclosed] = [bool(why_no_sentence(text)) for text in pieces.texts(unclosed).to_pylist()]
+    odd = np.flatnonzero(is_hard | pieces.is_open)
+    is_whole[pieces.reviews[odd[_matching(pieces.texts(odd), REACHES_FAR)]]] = True
     is_whole[pieces.reviews[pieces.is_entangled]] = True
-    reaching = np.array([bool(REACHES_FAR.search(text)) for text in hard_texts], bool)
-    is_whole[pieces.reviews[hard[reaching]]] = True
+    hard = np.flatnonzero(is_hard & ~is_whole[pieces.reviews])
+    hard_texts = pieces.texts(hard)
 
-    # What the rules give, each with the piece in whose place it stands.
+    # What the rules give, and where it ends for each piece or review that they were asked about.
     found: list[str] = []
     reasons: list[LeftOut] = []
     ends = []
-    is_alone = ~is_whole[pieces.reviews[hard]]
-    for text, alone in zip(hard_texts, is_alone.tolist(), strict=True):
-        if alone:
-            found += without_labels(split_sentences(text), reasons)
-            ends.append((len(found), len(reasons)))
+    are_clean = _matching(hard_texts, CLEAN).tolist()
+    for text, is_clean in zip(hard_texts.to_pylist(), are_clean, strict=True):
+        found += without_labels(split_clean(text if is_clean else clean(text)), reasons)
+        ends.append((len(found), len(reasons)))
     for review in (whole := np.flatnonzero(is_whole)).tolist():
         sentences, left_out = own_sentences(texts[review])
         found += sentences
         reasons += left_out
         ends.append((len(found), len(reasons)))
-    places = np.append(hard[is_alone], np.searchsorted(pieces.reviews, whole))
+    places = np.append(hard, np.searchsorted(pieces.reviews, whole))
     sizes = np.diff(np.array([(0, 0), *ends]), axis=0)
 
     def by_review(values: pa.Array, chosen: np.ndarray, at: np.ndarray) -> pa.ListArray:
@@ -67,7 +67,7 @@ def _split(texts: list[str]) -> tuple[pa.ListArray, pa.ListArray]:
         offsets = np.searchsorted(pieces.reviews[at[order]], np.arange(len(texts) + 1))
         return pa.ListArray.from_arrays(offsets.astype(np.int32), values.take(chosen[order]))
 
-    easy = np.flatnonzero(~pieces.is_hard & ~is_whole[pieces.reviews])
+    easy = np.flatnonzero(~is_hard & ~is_whole[pieces.reviews])
     return (
         by_review(
             pa.concat_arrays([pieces.folded, pa.array(found, pa.binary())]),
@@ -80,8 +80,20 @@ def _split(texts: list[str]) -> tuple[pa.ListArray, pa.ListArray]:
     )
 
 
-def _is_placeholder(text: str) -> bool:
-    return bool(PLACEHOLDER.fullmatch(fold(text)))
+def _matching(texts: pa.StringArray, pattern: str) -> Flags:
+    return np.asarray(pc.match_substring_regex(texts, pattern))
+
+
+def _placeholders(texts: list[str], pieces: Pieces) -> Flags:
+    found = np.zeros(len(texts), bool)
+    is_odd = (
+        pieces.is_hard | pieces.is_open | np.isin(pieces.initials, list(map(ord, NOTICE_INITIALS)))
+    )
+    is_single = np.bincount(pieces.reviews)[pieces.reviews] == 1
+    for review in pieces.reviews[is_odd & is_single].tolist():
+        if len(text := texts[review]) <= LONGEST_PLACEHOLDER and PLACEHOLDER.fullmatch(fold(text)):
+            found[review] = True
+    return found
 
 
 def _labels(values: pa.StringArray, nothing: str) -> pa.StringArray:

@@ -17,6 +17,8 @@ class LeftOut(StrEnum):
 
 
 LONGEST_PLACEHOLDER = 60
+NOTICE_INITIALS = "こレ口クコ投本テ"
+"""The first characters of the placeholders that look like sentences."""
 _SHORTEST_EXCERPT = 50
 """A shorter review that ends in dots, with no "read more", trails off of its writer's will."""
 
@@ -55,7 +57,7 @@ _TOPIC = (
     r"|お?(?:部屋|風呂|食事|料理|値段)|[朝夕昼]食|温泉|立地|接客|サービス|設備|アメニティー?|雰囲気|味|価格"
 )
 _BULLET = "■□●○〇◆◇◎▼▽▲△▶►▫▪※*・•>→★☆-"
-_SCORE = r"[ :]*+(?:[★☆⭐\ufe0f]++ ?[\d.]*|[\d.]++(?:点|/\d+)?)"
+_SCORE = "[ :]*(?:[★☆⭐\ufe0f]{1,20} ?[0-9.]{0,5}|[0-9.]{1,5}(?:点|/[0-9]+)?)"
 _NO_SENTENCE = re.compile(
     rf"(?P<{LeftOut.PLACEHOLDER}>(?i:{PLACEHOLDER.pattern}))|(?P<{LeftOut.SITE_WORDS}>{_SITE_LINE})"
     rf"|(?P<{LeftOut.HEADING}>[{_BULLET}]*(?:{_TOPIC})(?:について|編)?(?:{_SCORE}|[ :{_BULLET}]*)"
@@ -89,11 +91,12 @@ _READ_MORE = re.compile(
 _FINISHED = re.compile(r"(?:です|ます|ません|[しっ]た|残念|か[なも]|な[あぁ]|[すたん][ねよ])$")
 _KANA = re.compile("[ぁ-ゖァ-ヺ]")
 
-REACHES_FAR = re.compile(
-    r"[<&][/!#A-Za-z]|://|ご利用の|返信|回答|翻訳|原文|元の言語|オリジナル|ranslated|riginal"
-    r"|読む|よむ|見る|みる|表示|こちら(?![のはでにもをが])|[Mm]ore|[.…‥．]\s*$"
+_SITE_HINT = re.compile(
+    r"ご利用の|ranslated|riginal|[Mm]ore|(?:読む|よむ|見る|みる|表示|表示する|こちら|返信|回答|翻訳"
+    r"|原文|言語|オリジナル)(?:[^ぁ-ヾ一-鿿、。]|$)"
 )
-"""Finds, in raw text, whatever may make `own_sentences` treat other sentences differently."""
+REACHES_FAR = rf"{_SITE_HINT.pattern}|[<&][/!#A-Za-z]|://|[.…‥]\s*$"
+"""Finds whatever in a part of a review may change how the rest is read. RE2 can run it."""
 
 
 def own_sentences(review: str) -> tuple[list[str], list[LeftOut]]:
@@ -106,18 +109,20 @@ def own_sentences(review: str) -> tuple[list[str], list[LeftOut]]:
     if PLACEHOLDER.fullmatch(text):
         return [], [LeftOut.PLACEHOLDER]
     left_out = []
-    if appendix := _APPENDIX.search(text):
-        text = text[: appendix.start()]
-        left_out.append(LeftOut.SITE_WORDS)
-    if _TRANSLATED.search(text) or _ORIGINAL.search(text):
-        text = _japanese_side(text)
-        left_out.append(LeftOut.TRANSLATION)
-    *excerpts, rest = _READ_MORE.split(text)
-    sentences = []
-    for excerpt in excerpts:
-        sentences += _without_stump(excerpt.rstrip(" \n>»[("), left_out)
-        left_out.append(LeftOut.SITE_WORDS)
-    if len(rest := rest.rstrip()) >= _SHORTEST_EXCERPT and rest.endswith("...") and not appendix:
+    sentences: list[str] = []
+    appendix = None
+    if _SITE_HINT.search(text):
+        if appendix := _APPENDIX.search(text):
+            text = text[: appendix.start()]
+            left_out.append(LeftOut.SITE_WORDS)
+        if _TRANSLATED.search(text) or _ORIGINAL.search(text):
+            text = _japanese_side(text)
+            left_out.append(LeftOut.TRANSLATION)
+        *excerpts, text = _READ_MORE.split(text)
+        for excerpt in excerpts:
+            sentences += _without_stump(excerpt.rstrip(" \n>»[("), left_out)
+            left_out.append(LeftOut.SITE_WORDS)
+    if len(rest := text.rstrip()) >= _SHORTEST_EXCERPT and rest.endswith("...") and not appendix:
         sentences += _without_stump(rest, left_out)
     else:
         sentences += split_clean(rest)
@@ -130,15 +135,18 @@ def without_labels(sentences: list[str], left_out: list[LeftOut]) -> list[str]:
     for sentence in sentences:
         while (label := _LABEL.match(sentence)) and has_words(sentence[label.end() :]):
             sentence = sentence[label.end() :]
-        if sentence[-1] in "。!":
-            kept.append(sentence)
-        elif other := _NO_SENTENCE.fullmatch(sentence):
-            left_out.append(LeftOut(other.lastgroup or ""))
-        elif has_words(sentence):
-            kept.append(sentence)
+        if sentence[-1] not in "。!" and (reason := why_no_sentence(sentence)):
+            left_out.append(reason)
         else:
-            left_out.append(LeftOut.NO_WORDS)
+            kept.append(sentence)
     return kept
+
+
+def why_no_sentence(line: str) -> LeftOut | None:
+    """What a line with no closing 。 or ! is, if it is no sentence."""
+    if other := _NO_SENTENCE.fullmatch(line):
+        return LeftOut(other.lastgroup or "")
+    return None if has_words(line) else LeftOut.NO_WORDS
 
 
 def _japanese_side(text: str) -> str:

@@ -41,6 +41,9 @@ _LOOSE_MARKS = re.compile(
 _LOOKALIKES = {"\u0301": "ˊ", "\u0304": "ˉ", "\u0305": "ˉ", "\u309a": "°", "\u030a": "°"}
 _LOOKALIKES |= {"\u0306": "ᴗ", "\u0307": "·", "\u0303": "~"}
 
+CLEAN = r"^[ -%'-;=-\[\]^a-~\n、。々「-】ぁ-ゖァ-ー一-鿿♪☆★○◎●■◆※→“”]*$"
+"""Text that `clean` would leave as it is, for RE2."""
+
 
 def clean(review: str) -> str:
     r"""Fold a review, without its markup and without the damage that NFKC does to some signs.

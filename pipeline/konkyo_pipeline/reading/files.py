@@ -33,7 +33,7 @@ _Review = tuple[int, str | None, str | None, str | None, str]
 
 MAX_REVIEW_LENGTH = 100_000
 
-_CHARACTERS_IN_A_BATCH = 1_500_000
+_CHARACTERS_IN_A_BATCH = 2_000_000
 _MOST_REVIEWS_BEFORE_JAPANESE = 200_000
 _KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _KANJI = re.compile("[一-鿿]")
@@ -179,7 +179,10 @@ class Reader:
                 undated.add(line)
             review_id = None if id_at is None else cells[id_at]
             group = None if group_at is None else cells[group_at]
-            is_list = text[:1] == "[" and _LIST.fullmatch(text)
+            if 0 < len(text) <= MAX_REVIEW_LENGTH and text[0] > "\u3000":  # Nearly every row.
+                yield line, review_id, group, date, text
+                continue
+            is_list = _LIST.fullmatch(text)
             for review in _listed(table, line, text) if is_list else (text,):
                 if len(review) > MAX_REVIEW_LENGTH:
                     raise table.fault(

@@ -86,11 +86,9 @@ _CARRIES_ON = re.compile(
 )
 # After !, です or ました the sentence is whole, and little but a quotation carries it on.
 _QUOTES_IT = re.compile(
-    r" *+(?:[がし]?、|を|と(?:[^ぁ-ん]|い[うっえ]|お[もど]|の|は|か)|って|の(?:[^ぁ-ん]|で|に)"
+    r" *+(?:[がし]?、|を|と(?:(?![ぁ-ん])|い[うっえ]|お[もど]|の|は|か)|って|の(?:(?![ぁ-ん])|で|に)"
     r"|で(?:す(?!が|の|から)|した)|だった|みたい|な感じ)"
 )
-CARRYING_INITIALS = "、をがにのへはともでっやかまなくぐほだみし"
-"""The characters with which the two patterns above can begin."""
 _IS_POLITE = re.compile(_POLITE)
 _UNFINISHED = tuple("がをにのはもへ、,")
 _RATING = re.compile(r"(?<=[☆★⭐])\d")
@@ -127,14 +125,21 @@ def split_clean(text: str) -> list[str]:
             sentences += [*split_clean(two[1]), *split_clean(two[2])]
             continue
         while first := _TOKEN_START.search(line, at):
-            token = _TOKEN.match(line, first.start())
-            at = (token or first).end()
+            if (at := first.end()) == len(line) and first[0] == "。":
+                break
+            token = _TOKEN.match(line, at - 1)
+            at = token.end() if token else at
             if token and (end := _sentence_end(line, start, token)):
                 sentences.append(line[start:end].strip())
                 start = at = end
         if start < len(line):
             sentences.append(line[start:].strip())
     return sentences
+
+
+def carries_on(text: str, mark: int, end: int) -> bool:
+    """Whether a sentence goes on at `end`, after the ! or ? at `mark`."""
+    return bool((_QUOTES_IT if text[mark] == "!" else _CARRIES_ON).match(text, end))
 
 
 def has_words(sentence: str) -> bool:
