@@ -1,4 +1,4 @@
-"""The paper's analyser: Juman++ and KNP, as two supervised processes."""
+"""Juman++ and KNP, as two supervised processes. The paper used KNP++, which is not public."""
 
 import re
 import shlex

@@ -10,6 +10,7 @@ from contextlib import suppress
 from itertools import islice
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_pipeline.analysis.containers import tied_to_input
 
 _END = b"EOS"
 _MOST_LINES = 50_000
@@ -76,7 +77,7 @@ class Program:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._process = subprocess.Popen(
-                self.command,
+                tied_to_input(self.command),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,

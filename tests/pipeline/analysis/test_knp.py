@@ -1,12 +1,14 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_pipeline.analysis import Analysis, Failure, open_analyzer
+from konkyo_pipeline.analysis import Analysis, Failure, KnpOptions, open_analyzer
 from konkyo_pipeline.analysis.knp_output import read_output
 from konkyo_pipeline.filters.funnel import filter_reviews
 from konkyo_pipeline.filters.results import kept, sentences
@@ -92,6 +94,23 @@ def test_a_misbehaving_program_fails_one_sentence_only(stand_ins, pids, sentence
         before, failure, after = pool.submit(analyze).result()
     assert reason in failure.reason
     assert (before.main_predicate, after.main_predicate) == ("庭", "池")
+    assert_all_ended(pids)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="A container runs Linux.")
+@pytest.mark.parametrize(("sentence", "reason"), [("眠る", "took over"), ("死ぬ", "out of memory")])
+def test_a_program_in_a_container_ends_with_its_client(stand_ins, pids, tmp_path, sentence, reason):
+    script = Path(__file__).with_name("stand_in_docker.py").read_text()
+    (docker := tmp_path / "docker").write_text(f"#!{sys.executable} -S\n{script}")
+    docker.chmod(0o755)
+    juman, knp = (
+        f"{docker} compose exec -T -u root knp {command}"
+        for command in (stand_ins.juman_command, stand_ins.knp_command)
+    )
+    with open_analyzer("knp", KnpOptions(juman, knp, timeout=3)) as analyzer:
+        failure, after = analyzer.analyze([sentence, "池"])
+    assert reason in failure.reason
+    assert after.main_predicate == "池"
     assert_all_ended(pids)
 
 
