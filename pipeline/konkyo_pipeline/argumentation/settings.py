@@ -1,13 +1,35 @@
 """The `[argument]` section of `konkyo.toml`."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypedDict
 
 from pydantic import Field
 
 from konkyo_corpus.project import Settings
 
+Representation = Literal["bow", "adu", "ac-ce-adu"]
+SpanVector = Literal["paper", "reference"]
 Task = Literal["link", "link_type", "component_type"]
 TASK_WEIGHTS: dict[Task, float] = {"link": 0.5, "link_type": 0.25, "component_type": 0.25}
+
+
+class ArgumentOptions(TypedDict, total=False):
+    """The keys of `[argument]`. One that is None is left to `konkyo.toml`."""
+
+    encoder: str | None
+    layers: int | None
+    fine_tune: bool | None
+    representation: Representation | None
+    span_vector: SpanVector | None
+    adu_context: bool | None
+    ac_context: bool | None
+    ce_context: bool | None
+    only: Task | None
+    members: int | None
+    width: int | None
+    dropout: float | None
+    learning_rate: float | None
+    epochs: int | None
+    seed: int | None
 
 
 class ArgumentSettings(Settings):
@@ -17,8 +39,8 @@ class ArgumentSettings(Settings):
     """A hub name, a folder or a GloVe file. By default the data's language decides."""
     layers: int = Field(8, ge=1)
     fine_tune: bool = False
-    representation: Literal["bow", "adu", "ac-ce-adu"] = "ac-ce-adu"
-    span_vector: Literal["paper", "reference"] = "reference"
+    representation: Representation = "ac-ce-adu"
+    span_vector: SpanVector = "reference"
     adu_context: bool = True
     ac_context: bool = True
     ce_context: bool = True

@@ -127,6 +127,22 @@ def test_microtext_adus_follow_the_text_and_may_join_or_skip_segments(tmp_path):
     ]
 
 
+def test_a_restated_claim_is_its_first_statement(tmp_path):
+    (tmp_path / "m.xml").write_text(
+        """<arggraph id="m"><edu id="e1">Build trams.</edu><edu id="e2">They last.</edu>
+        <edu id="e3">We need them.</edu><adu id="a1"/><adu id="a2"/>
+        <edge id="1" src="e1" trg="a1" type="seg"/><edge id="2" src="e2" trg="a2" type="seg"/>
+        <edge id="3" src="e3" trg="a1" type="seg"/><edge id="4" src="a2" trg="a1" type="sup"/>
+        </arggraph>"""
+    )
+    [unit] = read_units(tmp_path)
+    assert unit.text.endswith("We need them.")
+    assert tree(unit) == [
+        ("Build trams", "Claim", None, None),
+        ("They last", "Premise", 0, "Support"),
+    ]
+
+
 def test_a_folder_passes_over_other_files_and_coarser_copies(tmp_path):
     for level, content in [("by_essay", conll(" ".join(ESSAY))), ("by_paragraph", conll(*ESSAY))]:
         (tmp_path / level).mkdir()

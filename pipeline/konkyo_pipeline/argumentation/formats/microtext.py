@@ -106,7 +106,7 @@ class _Graph:
         return edge
 
     def _segments(self) -> tuple[Unit, dict[str, Span]]:
-        """The text, and each ADU's words from its first segment to its last."""
+        """The text, and the words of each ADU's first statement: a run of segments."""
         text = ""
         words: list[Span] = []
         spans: dict[str, Span] = {}
@@ -117,7 +117,10 @@ class _Graph:
             text += segment
             if edu["id"] in self.outgoing and first < len(words):
                 adu = self._follow(self.outgoing[edu["id"]], "seg")["trg"]
-                spans[adu] = (spans[adu][0] if adu in spans else first, len(words))
+                start, end = spans.get(adu, (first, first))
+                # A joint may skip a segment. One of another ADU ends the statement.
+                if all(other <= end for _, other in spans.values()):
+                    spans[adu] = (start, len(words))
         return Unit(self.name, text, tuple(words)), spans
 
     def unit(self) -> Unit:

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from joblib import Parallel, cpu_count, delayed
 
@@ -17,7 +17,7 @@ from konkyo_pipeline.argumentation.evaluation.scores import MEASURES, score
 from konkyo_pipeline.argumentation.formats import read_units
 from konkyo_pipeline.argumentation.network.ensemble import Ensemble
 from konkyo_pipeline.argumentation.network.features import Features
-from konkyo_pipeline.argumentation.settings import ArgumentSettings
+from konkyo_pipeline.argumentation.settings import ArgumentOptions, ArgumentSettings
 from konkyo_pipeline.argumentation.splits import Split, annotated, own_split, read_folds
 from konkyo_pipeline.argumentation.training.trainer import Trainer, choose_settings, open_features
 from konkyo_pipeline.argumentation.units import Component, Unit
@@ -46,13 +46,12 @@ def run_experiment(
     test_data: str | Path | None = None,
     jobs: int | None = None,
     encoding: str | None = None,
-    **options: Any,
+    **options: Unpack[ArgumentOptions],
 ) -> dict[str, Any]:
     """Train a model for each fold and seed, and report the mean and spread of their scores.
 
     With no `folds`, the data's own split is used. `first` takes only so many folds. Test
     documents come from `test_data` if it is given, such as translations with the same names.
-    `options` are those of `ArgumentSettings`.
     """
     splits = read_splits(data, folds, test_data, encoding)[:first]
     settings = choose_settings(project, _units(splits), options)

@@ -4,11 +4,12 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.argumentation.evaluation.scores import MEASURES, bootstrap
+from konkyo_pipeline.argumentation.settings import ArgumentOptions
 from konkyo_pipeline.argumentation.splits import Split
 from konkyo_pipeline.argumentation.training.experiments import Run, read_splits, run_all, summarise
 from konkyo_pipeline.argumentation.training.trainer import choose_settings
@@ -17,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 _ESSAY_SEEDS = 3
 _FOLDS_OF_A_BASELINE = 5
-_FULL_MODEL: dict[str, Any] = {
+_FULL_MODEL: ArgumentOptions = {
     "representation": "ac-ce-adu",
     "adu_context": True,
     "ac_context": True,
@@ -33,7 +34,7 @@ class _Row:
     name: str
     paper: tuple[float | None, float | None, float | None, float | None]
     """Its MEASURES, with ELMo unless the name says otherwise."""
-    options: dict[str, Any] | None = None
+    options: ArgumentOptions | None = None
     """None for a row that is only quoted."""
 
 
@@ -69,7 +70,7 @@ def reproduce_tables(
     folds: str | Path | None = None,
     full: bool = False,
     jobs: int | None = None,
-    **options: Any,
+    **options: Unpack[ArgumentOptions],
 ) -> list[dict[str, Any]]:
     """One row for each of the paper's: tables 1 and 2 on `essays`, table 3 on `microtexts`.
 
@@ -93,7 +94,7 @@ def _rows(
     seeds: int,
     full: bool,
     jobs: int | None,
-    options: dict[str, Any],
+    options: ArgumentOptions,
 ) -> Iterator[dict[str, Any]]:
     common = choose_settings(project, splits[0].train, options)
     best: list[Run] = []

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Unpack
 
 import torch
 from torch import Tensor, nn
@@ -25,7 +25,7 @@ from konkyo_pipeline.argumentation.network.model import Parser, check_destinatio
 from konkyo_pipeline.argumentation.network.spans import Network
 from konkyo_pipeline.argumentation.network.tagger import Tagger
 from konkyo_pipeline.argumentation.schema import Schema
-from konkyo_pipeline.argumentation.settings import ArgumentSettings
+from konkyo_pipeline.argumentation.settings import ArgumentOptions, ArgumentSettings
 from konkyo_pipeline.argumentation.splits import Split, annotated, hold_out, own_split
 from konkyo_pipeline.argumentation.training.fitting import fit
 from konkyo_pipeline.argumentation.units import Unit
@@ -45,12 +45,11 @@ def train_parser(
     *,
     dev: str | Path | None = None,
     encoding: str | None = None,
-    **options: Any,
+    **options: Unpack[ArgumentOptions],
 ) -> dict[str, Any]:
     """Train a parser and a tagger on `data`, never on its test split, and save them in `out`.
 
-    `options` are those of `ArgumentSettings`. Returns what was trained, with the scores on the
-    dev set if there is one.
+    Returns what was trained, with the scores on the dev set if there is one.
     """
     data, out = Path(data), Path(out)
     check_destination(out)
@@ -86,7 +85,7 @@ def train_parser(
 
 
 def choose_settings(
-    project: Project, units: Sequence[Unit], options: dict[str, Any]
+    project: Project, units: Sequence[Unit], options: ArgumentOptions
 ) -> ArgumentSettings:
     """The project's settings under `options`, with what they leave open decided by the data."""
     settings = project.settings(ArgumentSettings, **options)
