@@ -19,6 +19,8 @@ from konkyo_pipeline.reading.cleaning import CLEAN, clean
 from konkyo_pipeline.reading.pieces import Flags, Pieces, cut_pieces
 from konkyo_pipeline.reading.sentences import split_clean
 
+_REVIEWS_AT_ONCE = 2_000
+"""Few enough for the arrays to stay in the processor's cache."""
 # Excel keeps 15 digits of a number and shows fewer, so many reviews get the same such id.
 _NO_ID = r"(?i)^(\d(\.\d+)?e\+\d+|\d{15}0+|#?n/?a|nan|null|none|[-?]*)$"
 
@@ -28,7 +30,8 @@ def split_reviews(texts: list[str], rows: pa.Table) -> pa.Table:
 
     Sentences are bytes, in UTF-8. DuckDB would spend most of each scan validating strings again.
     """
-    sentences, left_out = _split(texts)
+    parts = (texts[at : at + _REVIEWS_AT_ONCE] for at in range(0, len(texts), _REVIEWS_AT_ONCE))
+    sentences, left_out = map(pa.chunked_array, zip(*map(_split, parts), strict=True))
     for name, nothing in (("id", _NO_ID), ("group", "^$")):
         labels = _labels(rows[name].combine_chunks(), nothing)
         rows = rows.set_column(rows.column_names.index(name), name, labels)

@@ -59,7 +59,7 @@ def _tables() -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
     for kind, characters in {
         _Kind.DIGIT: digits,
         _Kind.LETTER: ascii_letters + "%&+,/-",
-        _Kind.STOP: "。!?",
+        _Kind.STOP: "。!?♪♫☆★♡♥",
         _Kind.BLANK: " \n\r",
         _Kind.OPENER: "".join(BRACKETS),
         _Kind.CLOSER: "".join(BRACKETS.values()).replace('"', ""),
@@ -76,11 +76,16 @@ _CLOSER_OF[_codes("".join(BRACKETS))] = _codes("".join(BRACKETS.values()).replac
 _BEGINS = (_KINDS <= _Kind.DIGIT) | _among("「『" + ascii_uppercase.translate(_NO_ARMS))
 _MAY_BE_POLITE = _among(POLITE_FINALS)
 _MAY_END_A_NAME = (_KINDS == _Kind.LETTER) | _among("wｗー")
-_MAY_PRECEDE_A_MARK = (_KINDS == _Kind.WORD) & ~_among("ノシ")
+_MAY_PRECEDE_A_MARK = (_KINDS == _Kind.WORD) & ~_among("ノシ、")
 _IS_FRESH = np.arange(_CHARACTERS) >= ord("ァ")
 """No particle begins so."""
+_CLOSES = _among("。!")
+_IS_MARK = _among("!?")
+_EMOJI = range(0x1F000, 0x1FB00)
 _QUOTES = _among("「『")
 _JOINS_WORDS = _among(" ・~")
+_JOINS_DIGITS = _among(".:")
+_IS_LATIN = _among(ascii_letters.replace("w", ""))
 _IS_DOT = _among("…・")
 _MAKES_A_WORD = _among("顔いうっわえみ")
 _LEADS_ON = _among("がはもをしでどらりかく")
@@ -133,7 +138,7 @@ def cut_pieces(texts: list[str]) -> Pieces:
         np.searchsorted(review_ends, starts),
         signs.utf8(np.column_stack([starts, ends]).ravel()),
         begins_oddly | pieces_with(signs.at[~is_harmless]),
-        ~is_closed | (signs.code[last_signs] == ord("?")),
+        ~_CLOSES[signs.code[last_signs]],
         pieces_with(signs.at[open_brackets]) | pieces_with(np.array(doubled_commas, np.intp)),
     )
 
@@ -148,6 +153,7 @@ class _Signs:
         self.code = _NARROW.take(written, mode="clip")
         wide = np.flatnonzero((self.code < 0x80) & (written >= 0x80))
         self.codes[self.at[wide]] = self.code[wide]
+        self.code[(written >= _EMOJI.start) & (written < _EMOJI.stop)] = ord("♪")
         self.text = str(self.codes.data, "utf-32-le")
         self.is_astral = written >= _CHARACTERS
         self.kind = _KINDS[self.code]
@@ -187,8 +193,9 @@ class _Signs:
         marks = np.flatnonzero(is_cut & ~ends_review & (self.code[stops] != ord("。")))
         at = self.at[stops[marks]]
         is_alone = _MAY_PRECEDE_A_MARK[self._code_at(at - 1)] & (after[marks] == at + 1)
-        goes_on = np.array([carries_on(self.text, mark, mark + 1) for mark in at.tolist()], bool)
-        is_cut[marks] = np.where(is_alone, ~goes_on, _IS_FRESH[self._code_at(after[marks])])
+        goes_on = np.array([carries_on(self.text, mark) for mark in at.tolist()], bool)
+        is_sure = _IS_MARK[self.code[stops[marks]]] & _IS_FRESH[self._code_at(after[marks])]
+        is_cut[marks] = np.where(is_alone, ~goes_on, is_sure)
         is_cut[marks[_MAY_END_A_NAME[self._code_at(at - 1)]]] = False
         next_start = np.where(self.kind == _Kind.END, self.at + 1, 0)
         next_start[last[ends_review] + 1] = 0
@@ -222,6 +229,8 @@ class _Signs:
         inside: Flags = (
             (_JOINS_WORDS[code] & between_words & ~_MAY_BE_POLITE[left])
             | (is_dot & trails_off & (is_far | _LEADS_ON[before_dots]))
+            | (_JOINS_DIGITS[code] & (_KINDS[left] == _Kind.DIGIT) & (_KINDS[right] == _Kind.DIGIT))
+            | ((code == ord("w")) & (_IS_LATIN[left] | _IS_LATIN[right]))
             | ((code == ord("笑")) & _MAKES_A_WORD[right])
         )
         return inside

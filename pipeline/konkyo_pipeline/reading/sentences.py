@@ -32,7 +32,11 @@ _LAUGH = (
     r"(?<=[ぁ-ん。!?])w++(?![A-Za-z\-]|\.[a-z])|(?<![^ぁ-ヾ。!?.~ ])笑++(?= |$)"
     r"|(?<=[たすんねよ])笑++(?![顔声点いうっわえみおんむま])"
 )
-_ORNAMENT = f"[{_SYMBOLS}][\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+|{_ASIDE}|{_FACE}|{_LAUGH}"
+# The first test saves trying each kind where a word follows, as it mostly does.
+_ORNAMENT = (
+    f"(?=[^{_WORD}]|笑)(?:[{_SYMBOLS}][\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+"
+    f"|{_ASIDE}|{_FACE}|{_LAUGH})"
+)
 _NUMERALS = "〇一二三四五六七八九十"
 _STOP = (
     rf"。|(?<=[{_CLOSERS}{_WORD}])(?!(?<=[{_NUMERALS}])\.[{_NUMERALS}\d])\.(?![.a-z]|COM|JP)"
@@ -86,7 +90,8 @@ _CARRIES_ON = re.compile(
 )
 # After !, です or ました the sentence is whole, and little but a quotation carries it on.
 _QUOTES_IT = re.compile(
-    r" *+(?:[がし]?、|を|と(?:(?![ぁ-ん])|い[うっえ]|お[もど]|の|は|か)|って|の(?:(?![ぁ-ん])|で|に)"
+    r" *+(?:[がし]?、|を|と(?:(?![ぁ-ん])|い[うっえ]|お[もど]|の|は|か)|って"
+    r"|の(?:(?![ぁ-ん])|で|に)"
     r"|で(?:す(?!が|の|から)|した)|だった|みたい|な感じ)"
 )
 _IS_POLITE = re.compile(_POLITE)
@@ -137,9 +142,18 @@ def split_clean(text: str) -> list[str]:
     return sentences
 
 
-def carries_on(text: str, mark: int, end: int) -> bool:
-    """Whether a sentence goes on at `end`, after the ! or ? at `mark`."""
-    return bool((_QUOTES_IT if text[mark] == "!" else _CARRIES_ON).match(text, end))
+def carries_on(text: str, mark: int) -> bool:
+    """Whether a sentence goes on after a lone !, ? or symbol that stands between words."""
+    sign, end = text[mark], mark + 1
+    is_whole = sign == "!" or _IS_POLITE.match(text, mark)
+    if (_QUOTES_IT if is_whole else _CARRIES_ON).match(text, end):
+        return True
+    return sign not in "!?" and _stands_for_a_word(text, mark, end, bool(is_whole))
+
+
+def _stands_for_a_word(line: str, left: int, end: int, is_whole: bool) -> bool:
+    """Whether an ornament is as in ★5つ or 窓の外に🗻見えました."""
+    return line.endswith(_UNFINISHED, 0, left) or bool(_RATING.match(line, end) and not is_whole)
 
 
 def has_words(sentence: str) -> bool:
@@ -167,8 +181,5 @@ def _sentence_end(line: str, start: int, token: re.Match[str]) -> int | None:
         return tail.end() if tail and line[end - 2] in "。!?" and not is_aside else None
     if kind != "ornament" or _FINAL.search(token[0]):
         return end
-    # An ornament may also be a bullet, or stand for a word: ★5つ, 窓の外に🗻見えました.
-    follows_words = _HAS_WORDS.search(line, max(start, left - 20), left)
-    follows_particle = line.endswith(_UNFINISHED, 0, left)
-    is_rating = _RATING.match(line, end) and not is_whole
-    return end if follows_words and not follows_particle and not is_rating else None
+    is_bullet = not _HAS_WORDS.search(line, max(start, left - 20), left)
+    return None if is_bullet or _stands_for_a_word(line, left, end, bool(is_whole)) else end

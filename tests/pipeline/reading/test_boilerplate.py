@@ -56,7 +56,7 @@ def test_a_batch_reads_as_each_review_does():
     words = (
         "庭 門 です でした ね が と お ベ ー Yahoo w A 1 ２ 四 食事 特になし 続きを読む (^^) <br>"
     )
-    signs = '。。。。。、、！!？.…～ 　\n\r「」（）()【】"・・：♪😊笑ﾞ\0-/◎①'
+    signs = '。。。。。、、！!？.…～ 　\n\r「」（）()【】"・・：♪★😊𠮷笑ﾞ\0-/◎①'
     parts, chance = [*words.split() * 3, *signs], random.Random(0)
     texts = ["".join(chance.choices(parts, k=chance.randint(1, 12))) for _ in range(20_000)]
     assert_a_batch_reads_as_each_review([*texts, *(case[0] for case in CASES)])
