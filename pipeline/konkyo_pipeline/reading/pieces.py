@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from konkyo_pipeline.reading.sentences import BRACKETS, POLITE_FINALS, carries_on
+from konkyo_pipeline.reading.sentences import BRACKETS, LONGEST_BRACKETED, POLITE_FINALS, carries_on
 
 Places = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -107,7 +107,7 @@ class Pieces:
     is_open: Flags
     """Whether it does not end in 。 or !, as a heading or a site's words do not."""
     is_entangled: Flags
-    """Whether it can be read only with the rest of its review, as when a bracket stays open."""
+    """Whether it can be read only with the rest of its review, as with です、、."""
 
     def texts(self, pieces: Places) -> pa.StringArray:
         return self.folded.take(2 * pieces).view(pa.string())
@@ -119,6 +119,10 @@ def cut_pieces(texts: list[str]) -> Pieces:
     review_ends = np.cumsum(np.fromiter(map(len, texts), np.intp, len(texts)) + 1) - 1
     signs = _Signs(text, review_ends)
     last_signs, next_starts, inner_marks = signs.cuts()
+    harmless_brackets, open_brackets = signs.brackets(last_signs)
+    is_cut = ~signs.may_be_bracketed(last_signs, open_brackets)
+    is_cut[np.searchsorted(next_starts, review_ends + 1)] = True
+    last_signs, next_starts = last_signs[is_cut], next_starts[is_cut]
     is_closed = signs.kind[last_signs] == _Kind.STOP
     starts = np.append(0, next_starts[:-1])
     ends = signs.at[last_signs] + is_closed
@@ -128,7 +132,6 @@ def cut_pieces(texts: list[str]) -> Pieces:
         found[np.searchsorted(next_starts, places, "right")] = True
         return found
 
-    harmless_brackets, open_brackets = signs.brackets(last_signs)
     is_harmless = signs.harmless(last_signs[is_closed], starts)
     is_harmless[harmless_brackets] = is_harmless[inner_marks] = True
     begins_oddly = ~signs.may_begin(starts)
@@ -139,7 +142,7 @@ def cut_pieces(texts: list[str]) -> Pieces:
         signs.utf8(np.column_stack([starts, ends]).ravel()),
         begins_oddly | pieces_with(signs.at[~is_harmless]),
         ~_CLOSES[signs.code[last_signs]],
-        pieces_with(signs.at[open_brackets]) | pieces_with(np.array(doubled_commas, np.intp)),
+        pieces_with(np.array(doubled_commas, np.intp)),
     )
 
 
@@ -193,15 +196,16 @@ class _Signs:
         marks = np.flatnonzero(is_cut & ~ends_review & (self.code[stops] != ord("。")))
         at = self.at[stops[marks]]
         is_alone = _MAY_PRECEDE_A_MARK[self._code_at(at - 1)] & (after[marks] == at + 1)
-        goes_on = np.array([carries_on(self.text, mark) for mark in at.tolist()], bool)
         is_sure = _IS_MARK[self.code[stops[marks]]] & _IS_FRESH[self._code_at(after[marks])]
+        goes_on = is_alone & ~is_sure
+        goes_on[goes_on] = [carries_on(self.text, mark) for mark in at[goes_on].tolist()]
         is_cut[marks] = np.where(is_alone, ~goes_on, is_sure)
         is_cut[marks[_MAY_END_A_NAME[self._code_at(at - 1)]]] = False
         next_start = np.where(self.kind == _Kind.END, self.at + 1, 0)
         next_start[last[ends_review] + 1] = 0
         next_start[stops[is_cut]] = (after + ends_review)[is_cut]
         last_signs = np.flatnonzero(next_start)
-        return last_signs, next_start[last_signs], stops[marks[is_alone & goes_on]]
+        return last_signs, next_start[last_signs], stops[marks[goes_on]]
 
     def harmless(self, closing_stops: Places, starts: Places) -> Flags:
         """Whether each sign, brackets apart, leaves its piece one sentence as it stands."""
@@ -254,6 +258,16 @@ class _Signs:
         )
         harmless = closes & (is_remark | _QUOTES[self.code[left]])
         return np.append(left[harmless], right[harmless]), left[~closes]
+
+    def may_be_bracketed(self, signs: Places, openers: Places) -> Flags:
+        """Whether each of `signs` is within the reach of one of `openers`."""
+        closers = np.append(np.flatnonzero(self.kind == _Kind.CLOSER), len(self.at) - 1)
+        closer = closers[np.searchsorted(closers, openers)]
+        reach = self.at[openers] + LONGEST_BRACKETED + 1
+        fits = _CLOSER_OF[self.code[openers]] == self.code[closer]
+        reach[fits] = np.minimum(reach, self.at[closer])[fits]
+        farthest = np.maximum.accumulate(np.append(-1, reach))
+        return np.asarray(self.at[signs] < farthest[np.searchsorted(openers, signs)])
 
     def utf8(self, cuts: Places) -> pa.BinaryArray:
         """The text between each cut and the next."""

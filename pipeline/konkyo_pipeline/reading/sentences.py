@@ -16,8 +16,9 @@ _ARMS = "\u0250-\u1dff─-╿⊂⊃ヽヾゝゞ"
 
 _URL = r"://[!#-&*-;=?-Z_a-z~]*[A-Za-z0-9/=&%#_-]"
 # The bound keeps time linear, and keeps a stray bracket from swallowing a whole review.
+LONGEST_BRACKETED = 120
 _BRACKETED = "|".join(
-    f"{re.escape(left)}[^{re.escape(left + right)}\n]{{0,120}}+{re.escape(right)}"
+    f"{re.escape(left)}[^{re.escape(left + right)}\n]{{0,{LONGEST_BRACKETED}}}+{re.escape(right)}"
     for left, right in BRACKETS.items()
 )
 _FACE = (
