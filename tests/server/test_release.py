@@ -317,3 +317,18 @@ def test_a_read_only_project_is_released_with_a_warning_that_its_splits_are_not_
     archive = zipped_release(project, engine, [], out)
     assert "out/base.jsonl" in zipfile.ZipFile(archive).namelist()
     assert "not fixed for good" in caplog.text
+
+
+@sqlite_only
+def test_a_budgets_release_says_how_each_label_was_settled(app, project, engine, out):
+    answered(app, engine, 40, budget=1.6)
+    (entry,) = export_release(project, out)["campaigns"]
+    for record in read_release(out)["base"]:
+        by_people = max(record.votes.values()) >= 2
+        assert record.settled_by == ("majority" if by_people else "votes_and_model")
+        assert ("probability" in record.extra) == (record.split != "test")
+        assert record.rationale == ((2,) if record.label == "non_entailment" else ())
+    assert entry["settled_by"]["votes_and_model"] > entry["splits"]["test"] > 0
+    card = (out / "README.md").read_text()
+    assert "A budget allowed 1.6 judgments" in card
+    assert "A model had a part" in card
