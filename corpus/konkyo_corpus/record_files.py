@@ -201,6 +201,8 @@ def _one_token(text: str) -> list[str]:
 
 
 def _read_jrte(table: Table, rows: list[Row], request: _Request) -> tuple[RecordFile, list[Fields]]:
+    if request.options.labels or request.options.columns:
+        logger.warning("%s is in JRTE's layout, so --map and --label do not apply.", table.path)
     found = jrte_rows(table, rows)
     paired = "text" not in found[0].known
     kinds = [request.asked, *request.kinds] if request.asked else request.kinds

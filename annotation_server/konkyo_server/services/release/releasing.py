@@ -19,6 +19,7 @@ from konkyo_server.services.bulk import uncollected
 from konkyo_server.services.campaigns.splits import remember_splits
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.release.parts import gather_part
+from konkyo_server.services.release.records import refit_budgets
 from konkyo_server.services.release.selection import (
     AS_CHECK,
     Selection,
@@ -78,7 +79,7 @@ def zipped_release(project: Project, engine: Engine, names: Sequence[str], folde
 
 @uncollected()
 def release_counts(project: Project, engine: Engine, names: Sequence[str]) -> list[PartCounts]:
-    """What each campaign would give to a release now. Changes nothing."""
+    """What each campaign would give to a release now. It fixes no split."""
     return [part.counts() for part in _gather(project, engine, names)[1]]
 
 
@@ -86,6 +87,7 @@ def _gather(
     project: Project, engine: Engine, names: Sequence[str], given: Terms = UNSTATED
 ) -> tuple[list[Selection], list[Part], dict[str, str]]:
     settings = project_terms(project)
+    refit_budgets(project, engine, names)
     with reading(engine) as connection:
         selections, new_splits = select_release(connection, names)
         parts = [
@@ -128,7 +130,7 @@ def _warn_of_gaps(part: Part) -> None:
 
 
 def audit(project: Project, names: Sequence[str] = ()) -> list[Audit]:
-    """A report for each task on the rows that `export_release` would write. Changes nothing."""
+    """A report for each task on the rows that `export_release` would write. It fixes no split."""
     with existing(project) as engine:
         return _audit(project, engine, names)
 
@@ -144,6 +146,7 @@ def audit_beside(project: Project, engine: Engine, campaign: Campaign) -> list[A
 def _audit(project: Project, engine: Engine, names: Sequence[str]) -> list[Audit]:
     from konkyo_corpus.audit import audit_records
 
+    refit_budgets(project, engine, names)
     with reading(engine) as connection:
         filled = [one for one in select_release(connection, names)[0] if one.records]
     doubted = {(one.campaign.name, key) for one in filled for key in one.one_device}
