@@ -1,17 +1,24 @@
+import re
 import subprocess
 import sys
 import time
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from sqlalchemy import update
 
-from konkyo_server.db import reading
+from konkyo_corpus.suggestions import Suggestion
+from konkyo_server.db import reading, writing
+from konkyo_server.db.tables.crowd import TaskState, tasks
 from konkyo_server.services import background
 from konkyo_server.services.adjudication.moderation import moderate
 from konkyo_server.services.reports.agreement import crowd_report
 from konkyo_server.services.reports.statistics import activity, check_table, worker_table
+from konkyo_server.services.suggestions import collect_suggestions
 from tests.server.adjudicating import answered, imported, item, settle, voted
 from tests.server.conftest import sqlite_only
-from tests.server.crowd import Worker, careful, careless, is_check, make_campaign
+from tests.server.crowd import Worker, careful, careless, is_check, make_campaign, pair, status
 
 BASE = "/dashboard/campaigns/base"
 PAGES = ("", "/workers", "/checks", "/audit", "/adjudicate", "/history", "/held")
@@ -82,6 +89,68 @@ def test_a_workers_agreement_and_what_a_discard_does_to_it(app, engine):
     assert "discarded" in workers["lax"]["flags"]
 
 
+def test_an_unblocked_workers_later_tasks_count_in_every_figure(app, engine):
+    campaign = make_campaign(engine, 30)
+    worker = Worker(app, campaign, "ann")
+    worker.do(), worker.do(careless)
+    for action in ("discard", "unblock"):
+        moderate(engine, campaign, 1, action)
+    assert worker.do()["accepted"]
+    with reading(engine) as connection:
+        work, report = (
+            activity(connection, campaign, time.time()),
+            crowd_report(connection, campaign),
+        )
+    assert sum(accepted for accepted, _ in work.bars) == status(engine, campaign).judgments == 10
+    assert work.acceptance == 1
+    assert sum(check.failed for check in report.checks.values()) == 0 < len(report.checks)
+
+
+@sqlite_only
+def test_a_late_task_is_among_those_whose_checks_were_right(app, engine):
+    campaign = make_campaign(engine, 20)
+    Worker(app, campaign).do(), Worker(app, campaign).do(careless)
+    with writing(engine) as connection:
+        connection.execute(update(tasks).filter_by(id=1).values(state=TaskState.LATE))
+        assert activity(connection, campaign, time.time()).acceptance == 0.5
+
+
+@sqlite_only
+def test_held_items_do_not_wait_for_workers(app, engine, author, no_children):
+    records = [pair(0), replace(pair(1), premise="電話は090-1234-5678です。")]
+    Worker(app, make_campaign(engine, records, per_item=1)).finish()
+    page = author.get(BASE).text
+    assert "Complete" in page and "Waiting for workers" not in page
+    assert "Held for personal data<b>1</b>" in page
+
+
+def test_an_import_is_undone_only_once_confirmed_and_can_be_redone(project, engine, author):
+    campaign = imported(project, engine, [voted(n, label="entailment") for n in range(33)])
+    for number in range(31):
+        settle(engine, campaign, f"item{number}", reason="other")
+    older = re.search(r'href="(\?before=\d+)"', author.get(f"{BASE}/history").text)[1]
+    page = author.get(f"{BASE}/history{older}").text
+    assert "(import)" in page and "Older" not in page
+    batch = re.findall(r'name="batch" value="(\w+)"', page)[-1]
+    for step, before, after in (("undo", "entailment", None), ("redo", None, "entailment")):
+        form = {"batch": batch, "step": step}
+        assert "on 2 items?" in author.post(f"{BASE}/history", data=form).text
+        assert item(engine, "item32").label == before
+        author.post(f"{BASE}/history", data=form | {"confirmed": 1}).raise_for_status()
+        assert (item(engine, "item32").label, item(engine, "item0").excluded) == (after, "other")
+
+
+def test_accept_all_takes_only_what_it_offered(app, engine, author):
+    campaign = make_campaign(engine, 4, per_item=1, task_size=2)
+    worker = Worker(app, campaign)
+    worker.do()
+    offer = author.post(f"{BASE}/adjudicate/offer", json={}).json()
+    worker.do()
+    stale = author.post(f"{BASE}/adjudicate/accept", json={"offer": offer | {"count": 3}})
+    assert stale.status_code == 409
+    assert author.post(f"{BASE}/adjudicate/accept", json={"offer": offer}).json()["count"] == 2
+
+
 def test_a_check_that_good_workers_fail_is_flagged(app, engine):
     def stumbling(question):
         faulty = question["premise"].startswith("別館3号室")
@@ -100,8 +169,11 @@ def test_search_and_filters(project, engine, author, no_children):
     rows = [voted(0), voted(1, 1, 2), voted(2, 1, 1), voted(3), voted(4), voted(5, 0, 3)]
     rows[0]["premise"] = "Wi-Fiは100%つながります。"
     campaign = imported(project, engine, rows)
-    settle(engine, campaign, "item3", label="non_entailment", note="要相談")
+    settle(engine, campaign, "item3", label="non_entailment", note="要相談：ＮＧ？")
     settle(engine, campaign, "item4", reason="other")
+    opinions = {key: Suggestion("entailment") for key in ("item0", "item5")}
+    model = SimpleNamespace(name="m", fingerprint="1", suggest=lambda _: [opinions])
+    collect_suggestions(engine, campaign.id, model)
     for search, expected in [
         ({"show": "tied"}, [2]),
         ({"show": "split"}, [1]),
@@ -112,6 +184,9 @@ def test_search_and_filters(project, engine, author, no_children):
         ({"show": "all", "label": "non_entailment"}, [1, 3, 5]),
         ({"show": "all", "search": "相談"}, [3]),
         ({"search": "ｗｉ-fi つながり"}, [0]),
+        ({"show": "all", "search": "ng?"}, [3]),
+        ({"show": "all", "ids": ["item", "item4", "item1"]}, [1, 4]),
+        ({"show": "contested"}, [5]),
         ({"search": "%"}, [0]),
         ({"search": "item5"}, [5]),
         ({"seen": [item(engine, "item2").id]}, [0, 1, 5]),

@@ -9,6 +9,7 @@ import pytest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_server.services.adjudication import ordering
 from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue
+from konkyo_server.services.campaigns.holds import withheld_sentences
 from konkyo_server.services.release.releasing import audit, export_release
 from tests.server.adjudicating import (
     decision_log,
@@ -133,3 +134,46 @@ def test_a_huge_campaign_is_ranked_in_pieces(project, campaign, monkeypatch):
     monkeypatch.setattr(ordering, "_MOST_AT_ONCE", 2)
     keys = [row[0] for row in review_queue(project, "base").rows]
     assert (keys[0], sorted(keys)) == ("item2", ["item0", "item1", "item2", "item3"])
+
+
+def test_a_blank_rationale_is_the_one_that_the_sheet_showed(engine, campaign, decide, caplog):
+    decide("id,label,marked\nitem1,0,[1号室]から花火が見えます\nitem0,0,\n")
+    decide("id,label\nitem3,0\n")
+    assert [row.rationale for row in decision_log(engine)] == [[0], [], [2]]
+    assert "no rationale, though the new label takes one: item0." in caplog.text
+
+
+@sqlite_only
+def test_another_authors_note_is_added_to_and_their_decision_stays_theirs(engine, campaign, decide):
+    settle(engine, campaign, "item0", author="botan", label="entailment", note="海は見える")
+    for _ in range(2):
+        done = decide("id,label,note\nitem0,,窓の向きは？\nitem1,,仮\n", author="ayumi")
+    assert (done.decided, done.unchanged) == (0, 2)
+    decide("id,label,note\nitem1,,清書\n", author="ayumi")
+    assert [row.note for row in decision_log(engine)[1:]] == [
+        "海は見える / 窓の向きは？",
+        "仮",
+        "清書",
+    ]
+    with pytest.raises(KonkyoError, match="botan has decided item0"):
+        decide("id,label\nitem0,0\n", author="ayumi")
+
+
+@sqlite_only
+def test_an_old_sheet_does_not_free_personal_data(engine, campaign, decide):
+    decide("id,label,exclude\nitem0,,personal_data: Premise\n")
+    assert list(withheld_sentences(engine)) == ["本館0号室の窓は海に面しています。"]
+    with pytest.raises(KonkyoError, match="excluded for personal data"):
+        decide("id,label\nitem0,1\n")
+    assert decide("id,label,exclude\nitem0,,personal_data\n").unchanged == 1
+
+
+@sqlite_only
+def test_a_sheet_serves_a_kind_with_two_rationale_labels(project, engine, decide):
+    votes = {"entailment": 0, "contradiction": 2, "neutral": 1}
+    imported(project, engine, [voted(1, 0, 3, votes=votes)], task="nli")
+    queue = review_queue(project, "base")
+    row = dict(zip(queue.header, queue.rows[0], strict=True))
+    assert (row["majority"], row["votes_neutral"]) == ("contradiction", 1)
+    decide(f"id,label,marked\nitem1,neutral,{row['marked']}\n")
+    assert [(d.label, d.rationale) for d in decision_log(engine)] == [("neutral", [2])]
