@@ -117,10 +117,12 @@ class Run:
         def how(question):
             if is_check(question):
                 return careful(question)
-            marks = self.chance.choice([[], [], [2], [2], [0, 2], [0]])
+            # The same worker gives the same answer when a question comes again.
+            habit = random.Random(f"{number} {question['premise']} {question['hypothesis']}")
+            marks = habit.choice([[], [], [2], [2], [0, 2], [0]])
             return {"label": NO if marks else YES, "tokens": marks}
 
-        worker = self.chance.choice(self.workers)
+        worker = self.workers[number := self.chance.randrange(len(self.workers))]
         if task := worker.take():
             self.assert_clean(json.dumps(task, ensure_ascii=False))
             # Now and then the task is left open, to be shown again later.

@@ -13,6 +13,7 @@ from konkyo_server.services.background import Background
 from konkyo_server.services.campaigns.budget import spending
 from konkyo_server.services.campaigns.holds import count_held
 from konkyo_server.services.campaigns.store import list_campaigns
+from konkyo_server.services.crowd.stalls import stall_of
 from konkyo_server.services.jobs import CROWD, ORDER
 from konkyo_server.services.reports.counts import count_items
 from konkyo_server.services.reports.statistics import (
@@ -21,6 +22,7 @@ from konkyo_server.services.reports.statistics import (
     worker_table,
 )
 from konkyo_server.web.dependencies import Database, NamedCampaign, dashboard_router
+from konkyo_server.web.i18n import translate
 from konkyo_server.web.pages import render
 
 router = dashboard_router()
@@ -59,9 +61,12 @@ def overview(
 ) -> Response:
     with reading(engine) as connection:
         counts = count_items(connection, campaign)
+        now = time.time()
+        stall = stall_of(connection, campaign, now)
         context: dict[str, Any] = {
+            "stall": stall and translate(request, stall.message),
             "held": count_held(connection, campaign, Hold.WAITING),
-            "activity": activity(connection, campaign, time.time()),
+            "activity": activity(connection, campaign, now),
             "spending": spending(connection, campaign),
             "crowd": reports.report(connection, campaign, CROWD),
         }

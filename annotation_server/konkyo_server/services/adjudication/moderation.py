@@ -21,7 +21,7 @@ from konkyo_server.services.adjudication.history import withdraw_acceptances
 from konkyo_server.services.campaigns.budget import keep_open
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.campaigns.tallies import SAVE_TALLY, tally
-from konkyo_server.services.crowd.leasing import SAVE_WORKER
+from konkyo_server.services.crowd.persons import SAVE_WORKER
 from konkyo_server.services.crowd.workers import block, find_worker, unblock
 
 Action = Literal["block", "unblock", "keep", "discard"]
