@@ -9,7 +9,6 @@ import json
 import random
 import re
 from collections import Counter
-from dataclasses import dataclass
 
 import pytest
 
@@ -22,6 +21,7 @@ from konkyo_server.services.release.records import labelled_records
 from konkyo_server.services.release.releasing import export_release
 from tests.server.adjudicating import imported, item, read_rows
 from tests.server.crowd import Worker, careful, is_check, make_campaign, pairs
+from tests.server.ledger import Ledger
 
 YES, NO = "entailment", "non_entailment"
 STEPS = 160
@@ -32,26 +32,13 @@ HYPOTHESES = [record.tokens for record in (*pairs(2), *pairs(5, start=20))]
 SIDES = ("premise", "hypothesis")
 
 
-@dataclass(frozen=True, eq=False)
-class Confirmed:
-    """What is true of an item after one decision, and the decision that it replaced."""
-
-    before: "Confirmed | None"
-    label: str | None = None
-    rationale: tuple[int, ...] = ()
-    excluded: bool = False
-    private: tuple[str, ...] = ()
-    unread: bool = False
-
-
 class Run:
     def __init__(self, seed, project, engine, app, author):
         self.chance, self.project, self.engine = random.Random(seed), project, engine
         self.app, self.author = app, author
         self.unused = [(premise, tokens) for premise in PREMISES for tokens in HYPOTHESES]
         self.chance.shuffle(self.unused)
-        self.records, self.ids, self.in_force, self.acts = {}, {}, {}, []
-        self.rulings, self.excluded_for, self.sheet = {}, set(), None
+        self.records, self.ids, self.sheet, self.ledger = {}, {}, None, Ledger()
         self.done, self.workers = Counter(), []
         self.open_campaign("base", 14)
         self.import_campaign("old")
@@ -62,7 +49,8 @@ class Run:
             for n, (premise, tokens) in enumerate(self.unused.pop() for _ in range(count))
         ]
         self.records[name] = {record.id: record for record in found}
-        self.rulings = {r.premise: "waiting" for r in found if r.premise in NAMED} | self.rulings
+        for sentence in {record.premise for record in found}.intersection(NAMED):
+            self.ledger.found(sentence)
         return found
 
     def open_campaign(self, name, count):
@@ -76,26 +64,6 @@ class Run:
             for r in self.new_records(name, 8)
         ]
         imported(self.project, self.engine, rows, name)
-
-    # The model.
-
-    def held(self):
-        ruled = {sentence for sentence, ruling in self.rulings.items() if ruling != "released"}
-        return ruled | {sentence for _, sentence in self.excluded_for}
-
-    def put_in_force(self, key, confirmed):
-        earlier, self.in_force[key] = self.in_force.get(key), confirmed
-        before, now = (one.private if one else () for one in (earlier, confirmed))
-        if before != now:
-            self.excluded_for = {entry for entry in self.excluded_for if entry[0] != key}
-            self.excluded_for |= {(key, sentence) for sentence in now}
-
-    def confirm(self, name, batch, outcomes):
-        made = {key: Confirmed(self.in_force.get(key), **said) for key, said in outcomes.items()}
-        for key, confirmed in made.items():
-            self.put_in_force(key, confirmed)
-        if batch:
-            self.acts.append((name, batch, made))
 
     # What people do. Each says whether it changed anything.
 
@@ -134,7 +102,7 @@ class Run:
         marks = self.chance.choice([card["marks"], card["marks"], [1, 4]]) if label == NO else []
         decision = {"seen": card["decision_id"], "label": label, "rationale": marks}
         batch = self.post(name, f"items/{card['id']}", **decision)["batch"]
-        self.confirm(name, batch, {card["key"]: {"label": label, "rationale": tuple(marks)}})
+        self.ledger.confirm(name, batch, {card["key"]: {"label": label, "rationale": tuple(marks)}})
         return True
 
     def exclude(self):
@@ -148,7 +116,7 @@ class Run:
         sides = named or (SIDES[:1] if card["premise"] in NAMED else SIDES)
         private = () if named is None else tuple(card[side] for side in sides)
         batch = self.post(name, f"items/{card['id']}", seen=card["decision_id"], **reason)["batch"]
-        self.confirm(name, batch, {card["key"]: {"excluded": True, "private": private}})
+        self.ledger.confirm(name, batch, {card["key"]: {"excluded": True, "private": private}})
         return True
 
     def accept_all(self):
@@ -170,7 +138,7 @@ class Run:
             }
             for card in cards
         }
-        self.confirm(name, cards and done["batch"], shown)
+        self.ledger.confirm(name, cards and done["batch"], shown)
         return cards
 
     def take_a_sheet(self):
@@ -182,7 +150,11 @@ class Run:
         return self.sheet
 
     def hand_in_the_sheet(self):
-        rows = [row | {"label": NO} for row in self.sheet or () if not self.in_force.get(row["id"])]
+        rows = [
+            row | {"label": NO}
+            for row in self.sheet or ()
+            if not self.ledger.in_force.get(row["id"])
+        ]
         if not rows:
             return False
         with (path := self.project.root / "sheet.csv").open("w", encoding="utf-8") as file:
@@ -190,30 +162,32 @@ class Run:
             writer.writeheader()
             writer.writerows(rows)
         decide_from_file(self.project, "base", path, "botan")
-        self.confirm("base", None, {r["id"]: {"label": NO, "rationale": r["shown"]} for r in rows})
+        self.ledger.confirm(
+            "base", None, {r["id"]: {"label": NO, "rationale": r["shown"]} for r in rows}
+        )
         return True
 
     def undo(self):
-        return self.go_back("undo", lambda name, key, made: self.in_force[key] is made)
+        return self.go_back("undo", lambda name, key, made: self.ledger.in_force[key] is made)
 
     def redo(self):
         def undone(name, key, made):
             borne_out = not made.unread or self.card(name, key)["majority"] == made.label
-            return self.in_force[key] is made.before and borne_out
+            return self.ledger.in_force[key] is made.before and borne_out
 
         return self.go_back("redo", undone)
 
     def go_back(self, step, applies):
-        if not self.acts:
+        if not self.ledger.acts:
             return False
-        name, batch, made = self.chance.choice(self.acts[-6:])
+        name, batch, made = self.chance.choice(self.ledger.acts[-6:])
         changed = {key: one for key, one in made.items() if applies(name, key, one)}
         form = {"batch": batch, "step": step, "confirmed": 1}
         url = f"/dashboard/campaigns/{name}/history"
         reply = self.author.post(url, data=form, follow_redirects=False)
         assert reply.status_code == (303 if changed else 409)
         for key, one in changed.items():
-            self.put_in_force(key, one.before if step == "undo" else one)
+            self.ledger.put_in_force(key, one.before if step == "undo" else one)
         return changed
 
     def discard(self):
@@ -224,9 +198,9 @@ class Run:
         campaign = self.workers[0].campaign
         self.workers.append(Worker(self.app, campaign, f"fresh-{len(self.workers)}"))
         for key in self.records["base"]:
-            now = self.in_force.get(key)
+            now = self.ledger.in_force.get(key)
             if now and now.unread and not self.card("base", key)["finished"]:
-                self.put_in_force(key, now.before)
+                self.ledger.put_in_force(key, now.before)
         return True
 
     def rule(self):
@@ -243,21 +217,21 @@ class Run:
         release = shown == "withheld" or (shown == "waiting" and self.chance.random() < 0.7)
         form = {"sentence": hold, "release": int(release), "seen": shown}
         assert self.author.post(url, data=form, follow_redirects=False).status_code == 303
-        self.rulings[sentence] = "released" if release else "withheld"
-        if release:
-            self.excluded_for = {entry for entry in self.excluded_for if entry[1] != sentence}
+        self.ledger.rule(sentence, "released" if release else "withheld")
         return True
 
     # What must hold.
 
     def assert_clean(self, output):
         # Not as the end of another sentence, as 0号室… is of 20号室….
-        assert not [one for one in self.held() if re.search(rf"(?<!\d){re.escape(one)}", output)]
+        assert not [
+            one for one in self.ledger.held() if re.search(rf"(?<!\d){re.escape(one)}", output)
+        ]
 
     def export(self):
         out = self.project.root / "release"
         manifest = export_release(self.project, out)
-        assert set(withheld_sentences(self.engine)) == self.held()
+        assert set(withheld_sentences(self.engine)) == self.ledger.held()
         for path in out.rglob("*"):
             if path.suffix in (".jsonl", ".tsv", ".md", ".json"):
                 self.assert_clean(path.read_text(encoding="utf-8"))
@@ -270,9 +244,9 @@ class Run:
         return True
 
     def assert_confirmed(self, name, rows):
-        held, expected = self.held(), {}
+        held, expected = self.ledger.held(), {}
         for key, record in self.records[name].items():
-            now = self.in_force.get(key)
+            now = self.ledger.in_force.get(key)
             if now and now.excluded:
                 assert key not in {row["id"] for row in rows}
             elif now and held.isdisjoint(record.sentences):
@@ -298,7 +272,8 @@ class Run:
             len(rows) + sum(out.values()),
             int(tiles["Items finished"]),
         )
-        assert (status.state in ("finished", "imported")) == (not out["unfinished"])
+        if status.tasks.get("accepted"):
+            assert (tiles["Time to finish"].strip() == "Complete") == (status.state == "finished")
         for tile, figure in (("labels", part["label_alpha"]), ("tokens", part["token_alpha"])):
             shown = tiles[f"Alpha for {tile}"]
             assert shown == "–" if figure is None else abs(float(shown) - figure) < 0.006

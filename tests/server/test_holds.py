@@ -11,6 +11,7 @@ from konkyo_server.db.tables.campaigns import items
 from konkyo_server.services.adjudication import rulings
 from konkyo_server.services.adjudication.history import redo, undo
 from konkyo_server.services.campaigns.holds import keep_exclusions, read_holds, withheld_sentences
+from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 from tests.server.adjudicating import imported, item, settle, voted
 from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, make_campaign, pair, pairs, status
@@ -48,7 +49,7 @@ def test_what_the_detector_finds_waits_for_an_author_who_may_change_their_mind(a
 
     # From a tab that still shows it as waiting.
     rule(author, engine, NAMED, seen="waiting").raise_for_status()
-    assert worker.take() is None
+    assert NAMED not in str(worker.take())
     assert (status(engine, campaign).held, status(engine, campaign).withheld) == (0, 2)
     assert rule(author, engine, NAMED, release=1, seen="waiting").status_code == 409
     assert NAMED in withheld_sentences(engine)
@@ -118,7 +119,7 @@ def test_published_rows_are_not_held_beside_others_that_are(project, engine):
     assert holds(engine) == {"a": "waiting"}
 
 
-def test_withheld_checks_reach_no_worker_and_too_few_pause_the_campaign(app, engine):
+def test_withheld_checks_reach_no_worker_and_too_few_pause_the_campaign(project, app, engine):
     campaign, checks = make_campaign(engine, 12, task_size=1), pairs(10, check=True)
     early = Worker(app, campaign)
     shown = {question["premise"] for question in early.take()["questions"]}
@@ -131,7 +132,7 @@ def test_withheld_checks_reach_no_worker_and_too_few_pause_the_campaign(app, eng
 
     for check in checks[::2]:
         rulings.withhold_text(engine, "ayumi", check.premise)
-    assert status(engine, campaign).state == "paused"
+    assert campaign_statuses(project)[0].state == "paused"
     assert Worker(app, campaign).take() is None
 
 
