@@ -7,9 +7,23 @@ from typer.testing import CliRunner
 from konkyo.main import app
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import write_jsonl
-from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY
+from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY
 from konkyo_pipeline.models.evaluation import comparison
-from tests.tiny_models import bundled, install_entailment, install_filters, tiny_encoder
+from konkyo_pipeline.models.load import load_filters
+from tests.tiny_models import (
+    bundled,
+    install_entailment,
+    install_filters,
+    install_ready,
+    install_starter_filters,
+    tiny_encoder,
+)
+
+BATHS = """
+[tasks.baths]
+question = "Is it about a bath?"
+labels = [{ name = "bath", rationale = true }, "other"]
+"""
 
 
 @pytest.fixture
@@ -45,6 +59,71 @@ def test_a_campaign_can_stand_for_a_file(run, tmp_path):
     found = json.loads(run("evaluate", "polarity", polarity, "--json"))
     assert found["f1"] == card["scores"]["polarity"]["test"]["f1"] > 0.5
     assert "errors, the most confident first" in run("evaluate", "polarity", "moods", "--errors", 3)
+
+
+def lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_one_filter_is_trained_alone_and_the_other_answers_as_before(run, project, tmp_path):
+    install_starter_filters()
+    feature = written(tmp_path / "feature.jsonl", bundled(FEATURE, 20).records)
+    polarity = written(tmp_path / "polarity.jsonl", bundled(POLARITY, 21).records)
+    texts = [record.text for record in bundled(FEATURE, 50).records]
+    starter = load_filters(project).scores(texts)
+    run("train", "filters", "--feature", feature)
+    first = load_filters(project).scores(texts)
+    assert (first.polarity == starter.polarity).all() and (first.feature != starter.feature).any()
+    run("train", "task", "polarity", polarity)
+    second = load_filters(project).scores(texts)
+    assert (second.feature == first.feature).all() and (second.polarity != first.polarity).any()
+    assert "feature.jsonl" in json.loads(run("evaluate", "feature", feature, "--json"))["model"]
+
+
+def test_an_own_kind_is_learned_and_a_colleague_needs_only_the_folder(run, project, tmp_path):
+    with project.root.joinpath("konkyo.toml").open("a", encoding="utf-8") as file:
+        file.write(BATHS)
+    texts = [record.text for record in bundled(FEATURE, 5).records]
+    rows = [
+        f"{text},b,{text.replace('風呂', '[風呂]')}" if "風呂" in text else f"{text},o,"
+        for text in texts
+        if "," not in text
+    ]
+    table = tmp_path / "mine.csv"
+    table.write_text("\n".join(["body,answer,rationale", *rows]), encoding="utf-8")
+    options = ("--map=text=body", "--map=label=answer", "--label=b=bath", "--label=o=other")
+    card = json.loads(run("train", "task", "baths", table, *options, "--json"))
+    assert card["scores"]["baths"]["cross_validated"]["f1"] > 0.6
+
+    (tmp_path / "new.txt").write_text("お風呂が広いです。\n駅から近いです。", encoding="utf-8")
+    project.root.joinpath("konkyo.toml").write_text(BATHS.replace("other", "rest"))
+    with pytest.raises(KonkyoError, match=r"learned baths .*other\), so it cannot answer .*rest"):
+        run("predict", "baths", tmp_path / "new.txt")
+    project.root.joinpath("konkyo.toml").unlink()
+    yes, no = lines(run("predict", "baths", tmp_path / "new.txt", "--model", card["folder"]))
+    assert (yes["label"], no["label"]) == ("bath", "other") and yes["score"] > no["score"]
+    assert [yes["tokens"][index] for index in yes["rationale"]] == ["お風呂が"]
+
+
+def test_a_folder_that_holds_no_model_for_the_task_is_refused(run, project, tmp_path):
+    install_filters(project)
+    pairs = written(tmp_path / "pairs.jsonl", bundled(ENTAILMENT, 99).records)
+    with pytest.raises(KonkyoError, match="not a model's folder"):
+        run("evaluate", "entailment", pairs, "--model", tmp_path)
+    with pytest.raises(KonkyoError, match=r"learned feature .* cannot answer for entailment"):
+        run("predict", "entailment", pairs, "--model", project.models / "filters")
+
+
+def test_a_models_saved_output_scores_as_the_model_does(run, tmp_path):
+    install_ready()
+    pairs = written(tmp_path / "pairs.jsonl", bundled(NLI).records[1:400:4])
+    (tmp_path / "said.jsonl").write_text(run("predict", "nli", pairs), encoding="utf-8")
+    direct = json.loads(run("evaluate", "nli", pairs, "--json"))
+    saved = json.loads(
+        run("evaluate", "nli", pairs, "--predictions", tmp_path / "said.jsonl", "--json")
+    )
+    assert saved["sources"] == direct["sources"] and "ready model" in direct["model"]
+    assert {"macro_f1", "rationale_f1"} < saved.keys()
 
 
 def test_a_mistyped_path_is_named(run, project):

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from konkyo.read_options import READ_PARAMETERS, ColumnMap, Encoding, LabelMap, read_options
 from konkyo.terminal import AsJson, current_project, given_settings, print_json, print_table
+from konkyo_corpus.errors import KonkyoError
 
 if TYPE_CHECKING:
     from konkyo_corpus.project import Project
@@ -17,7 +19,13 @@ app = typer.Typer()
 train = typer.Typer(no_args_is_help=True, help="Train a model on labelled files or campaigns.")
 app.add_typer(train, name="train")
 
-Task = Annotated[str, typer.Argument(metavar="TASK", help="feature, polarity or entailment.")]
+Task = Annotated[
+    str,
+    typer.Argument(metavar="KIND", help="entailment, nli, feature, polarity, or one of your own."),
+]
+Model = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A model's folder, in place of the project's.")
+]
 Sources = Annotated[
     list[str], typer.Argument(metavar="FILE...", help="Labelled files, or campaigns' names.")
 ]
@@ -37,6 +45,7 @@ _MEASURES = {
     "recall": "R",
     "f1": "F1",
     "accuracy": "Accuracy",
+    "macro_f1": "Macro F1",
     "rationale_f1": "Rationale F1",
 }
 
@@ -44,21 +53,29 @@ _MEASURES = {
 @train.command()
 def filters(
     context: typer.Context,
-    feature: Annotated[str, typer.Option(metavar="FILE", help="Feature labels, or a campaign.")],
-    polarity: Annotated[str, typer.Option(metavar="FILE", help="Polarity labels, or a campaign.")],
+    feature: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Feature labels, or a campaign.")
+    ] = None,
+    polarity: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Polarity labels, or a campaign.")
+    ] = None,
     encoder: Encoder = None,
     seed: Seed = None,
     epochs: Epochs = None,
     layers: Layers = None,
     rate: Rate = None,
+    column_map: ColumnMap = None,
+    label_map: LabelMap = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train the feature and polarity classifiers that `filter` uses."""
+    """Train the feature classifier that `filter` uses, the polarity one, or both."""
     from konkyo.steps.training import train_filters
 
-    project, options = current_project(context), given_settings(context, "feature", "polarity")
-    card = train_filters(project, feature, polarity, **options)
-    _print_card(project, card, as_json)
+    if feature is None and polarity is None:
+        raise KonkyoError("Give --feature, --polarity or both, each with a file or a campaign.")
+    project = current_project(context)
+    _print_card(project, train_filters(project, **_arguments(context)), as_json)
 
 
 @train.command()
@@ -70,24 +87,60 @@ def entailment(
     epochs: Epochs = None,
     layers: Layers = None,
     rate: Rate = None,
+    column_map: ColumnMap = None,
+    label_map: LabelMap = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Train the entailment model, which also learns to give rationales."""
     from konkyo.steps.training import train_entailment
 
     project = current_project(context)
-    card = train_entailment(project, files, **given_settings(context, "files"))
-    _print_card(project, card, as_json)
+    _print_card(project, train_entailment(project, files, **_arguments(context, "files")), as_json)
+
+
+@train.command("task")
+def any_task(
+    context: typer.Context,
+    task: Task,
+    files: Sources,
+    encoder: Encoder = None,
+    seed: Seed = None,
+    epochs: Epochs = None,
+    layers: Layers = None,
+    rate: Rate = None,
+    column_map: ColumnMap = None,
+    label_map: LabelMap = None,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train the model of any task kind, such as nli or one from konkyo.toml."""
+    from konkyo.steps.training import train_task
+
+    project = current_project(context)
+    _print_card(project, train_task(project, names=files, **_arguments(context, "files")), as_json)
 
 
 @app.command()
 def evaluate(
-    context: typer.Context, task: Task, files: Sources, errors: Errors = 0, as_json: AsJson = False
+    context: typer.Context,
+    task: Task,
+    files: Sources,
+    model: Model = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Score this output instead of a model.")
+    ] = None,
+    errors: Errors = 0,
+    column_map: ColumnMap = None,
+    label_map: LabelMap = None,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Score a model on the test rows of labelled files."""
+    """Score a model, or anyone's predictions, on the test rows of labelled files."""
     from konkyo.steps import training
 
-    found = training.evaluate(current_project(context), task, files)
+    given = _arguments(context, "files", "errors")
+    found = training.evaluate(current_project(context), names=files, **given)
     if as_json:
         fields = asdict(found)
         print_json(fields.pop("overall") | fields)
@@ -102,12 +155,17 @@ def predict(
     context: typer.Context,
     task: Task,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Pairs or sentences; - is stdin.")],
+    model: Model = None,
+    column_map: ColumnMap = None,
+    label_map: LabelMap = None,
+    encoding: Encoding = None,
     _: Annotated[bool, typer.Option("--json", help="The output is JSON in any case.")] = False,
 ) -> None:
-    """Print a JSON line for each row: label, score and, for entailment, rationale."""
+    """Print a JSON line for each row: id, label, score and any rationale."""
     from konkyo_pipeline.models.evaluation import run
 
-    for row in run.predict(current_project(context), task, file):
+    given = _arguments(context, "file", "_")
+    for row in run.predict(current_project(context), path=file, **given):
         print_json(row)
 
 
@@ -121,15 +179,18 @@ def compare(
     layers: Layers = None,
     rate: Rate = None,
     errors: Errors = 20,
+    column_map: ColumnMap = None,
+    label_map: LabelMap = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """The paper's table 3: train entailment on each file and on all, and score on each."""
-    from konkyo.steps.training import source
+    from konkyo.steps.training import sources
     from konkyo_pipeline.models.evaluation import comparison
 
     project = current_project(context)
-    sources = [source(project, name) for name in files]
-    results = comparison.compare(project, sources, **given_settings(context, "files", "errors"))
+    given = _arguments(context, "files", "errors")
+    results = comparison.compare(project, sources(project, files), **given)
     if as_json:
         print_json({"models": [{"trained_on": names} | asdict(found) for names, found in results]})
         return
@@ -144,8 +205,16 @@ def compare(
     _print_errors(results[-1][1].errors, errors)
 
 
+def _arguments(context: typer.Context, *left_out: str) -> dict[str, Any]:
+    """A command's parameters as its function's keywords, with the three on reading made one."""
+    reading = read_options(*(context.params[name] for name in READ_PARAMETERS))
+    return given_settings(context, *left_out, *READ_PARAMETERS) | {"read_options": reading}
+
+
 def _print_card(project: "Project", card: "Card", as_json: bool) -> None:
-    folder = project.models / card.kind
+    from konkyo_pipeline.models.folders import model_folder
+
+    folder = model_folder(project, card.kinds[0])
     if as_json:
         print_json({"folder": str(folder)} | asdict(card))
         return
@@ -180,10 +249,9 @@ def _print_errors(errors: Sequence[Mapping[str, Any]], limit: int) -> None:
 
 
 def _error_cells(error: Mapping[str, Any]) -> list[str]:
-    cells = [error["id"], error["true_label"], error["label"], f"{error['score']:.2f}"]
-    if "text" in error:
-        return [*cells, error["text"]]
-    # Of the model and the label, just one says "no" and so has a rationale.
-    marked = error["rationale"] or error["true_rationale"]
-    tokens = (f"[{token}]" if at in marked else token for at, token in enumerate(error["tokens"]))
-    return [*cells, error["premise"], "".join(tokens).replace("][", "")]
+    score = "" if error["score"] is None else f"{error['score']:.2f}"
+    sentences = [error[field] for field in ("premise", "hypothesis", "text") if field in error]
+    if marked := error.get("rationale") or error.get("true_rationale"):
+        tokens = (f"[{t}]" if at in marked else t for at, t in enumerate(error["tokens"]))
+        sentences[-1] = "".join(tokens).replace("][", "")
+    return [error["id"], error["true_label"], error["label"], score, *sentences]

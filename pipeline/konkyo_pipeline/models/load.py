@@ -15,6 +15,7 @@ from konkyo_pipeline.models.inference.opening import open_model
 from konkyo_pipeline.models.inference.pairs import PairModel as Entailment
 from konkyo_pipeline.models.network.conversion import converted_encoder
 from konkyo_pipeline.models.training.ready import ready_model
+from konkyo_pipeline.models.training.settings import SENTENCES, read_recipe
 from konkyo_pipeline.models.training.starter import starter_filters
 
 __all__ = [
@@ -28,7 +29,7 @@ __all__ = [
     "load_filters",
     "load_model",
     "open_model",
-    "starter_entailment",
+    "teaching_encoder",
 ]
 
 logger = logging.getLogger(__name__)
@@ -56,16 +57,18 @@ def load_entailment(project: Project, threads: int | None = None) -> Entailment:
     return Entailment(_folder(project, ENTAILMENT), ENTAILMENT, threads)
 
 
-def starter_entailment(threads: int | None = None) -> Entailment:
-    return Entailment(ready_model(), ENTAILMENT, threads)
-
-
 def load_encoder(
     project: Project, name: str | None = None, layers: int | None = None, threads: int | None = None
 ) -> Encoder:
     """A pre-trained encoder, by hub name or folder, optionally only its first `layers`."""
     located = locate(project, name) if name else DEFAULT_ENCODER
     return Encoder(converted_encoder(located, layers), threads)
+
+
+def teaching_encoder(project: Project, threads: int | None = None) -> Encoder:
+    """The encoder whose `mean_vectors` the model of a sentence kind will learn from."""
+    recipe = read_recipe(project, SENTENCES)
+    return Encoder(converted_encoder(recipe.encoder, recipe.layers), threads)
 
 
 def _folder(project: Project, kind: TaskKind) -> Path:

@@ -1,8 +1,9 @@
 """Predictions, and how they are scored against labels."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import voted_rationale
+from konkyo_pipeline.models.arrays import Floats
 
 THRESHOLD = 0.5
 """The probability from which a row gets its task's first label, unless the model has its own."""
@@ -19,14 +21,45 @@ THRESHOLD = 0.5
 class Prediction:
     label: str
     score: float
-    """The probability of the task's first label: entailment, feature or positive."""
+    """The probability of the kind's first label. NaN where a file of predictions gives none."""
     rationale: tuple[int, ...] | None = None
-    """For a pair, the indices of the unsupported tokens."""
+    """The indices of the marked tokens. None for a kind that has no rationales."""
     probabilities: Mapping[str, float] | None = None
-    """For a sentence, every label's probability."""
+    """Every label's probability."""
+
+    @property
+    def confidence(self) -> float:
+        if self.probabilities:
+            return self.probabilities[self.label]
+        return 0 if math.isnan(self.score) else max(self.score, 1 - self.score)
 
 
-def f1_scores(truth: ArrayLike, found: ArrayLike) -> dict[str, float]:
+class F1Scores(TypedDict):
+    precision: float
+    recall: float
+    f1: float
+
+
+class Measures(F1Scores):
+    """Fractions. Precision, recall and F1 are those of the kind's first label."""
+
+    rows: int
+    accuracy: float
+    macro_f1: NotRequired[float]
+    """The mean of the labels' F1, where there are more than two."""
+    calibration_error: NotRequired[float]
+    rationale_precision: NotRequired[float]
+    rationale_recall: NotRequired[float]
+    rationale_f1: NotRequired[float]
+
+
+def chosen_labels(kind: TaskKind, probabilities: Floats, threshold: float) -> list[str]:
+    """For each row, the first label if it reaches the threshold, and otherwise the likeliest."""
+    places = probabilities.argmax(axis=1) * (probabilities[:, 0] < threshold)
+    return [kind.labels[place] for place in places]
+
+
+def f1_scores(truth: ArrayLike, found: ArrayLike) -> F1Scores:
     """Precision, recall and F1 of two rows of booleans, each 0 where it is undefined.
 
     >>> f1_scores([True, True, False], [True, False, False])
@@ -41,7 +74,7 @@ def f1_scores(truth: ArrayLike, found: ArrayLike) -> dict[str, float]:
 
 
 def true_rationale(kind: TaskKind, record: Record) -> tuple[int, ...] | None:
-    """For a "no": the rationale given, else the tokens that most workers marked, else None."""
+    """If the label takes one: the rationale given, else the tokens that most workers marked."""
     if record.label not in kind.rationale_labels:
         return None
     if record.rationale is not None or record.token_votes is None:
@@ -51,24 +84,30 @@ def true_rationale(kind: TaskKind, record: Record) -> tuple[int, ...] | None:
 
 def measure(
     kind: TaskKind, records: Sequence[Record], predictions: Sequence[Prediction]
-) -> dict[str, Any]:
-    """Score the first label, all labels and, where the records have them, rationale tokens."""
-    rows = list(zip(records, predictions, strict=True))
-    truth = np.array([record.label == kind.labels[0] for record in records])
+) -> Measures:
+    """Score the first label, all labels and, where both sides have them, rationale tokens."""
+    true, said = (np.array([row.label for row in rows]) for rows in (records, predictions))
+    by_label = [f1_scores(true == label, said == label) for label in kind.labels]
+    accuracy = round(float(np.mean(true == said)), 4)
+    found: Measures = {"rows": len(records), **by_label[0], "accuracy": accuracy}
+    if len(kind.labels) > 2:
+        found["macro_f1"] = round(float(np.mean([each["f1"] for each in by_label])), 4)
     scores = np.array([prediction.score for prediction in predictions])
-    found: dict[str, Any] = {"rows": len(rows)}
-    found |= f1_scores(truth, [prediction.label == kind.labels[0] for prediction in predictions])
-    found["accuracy"] = round(sum(r.label == p.label for r, p in rows) / len(rows), 4)
-    found["calibration_error"] = _calibration_error(truth, scores)
+    if not np.isnan(scores).any():
+        found["calibration_error"] = _calibration_error(true == kind.labels[0], scores)
     tokens = [
-        (index in marked, index in (prediction.rationale or ()))
-        for record, prediction in rows
-        if (marked := true_rationale(kind, record)) is not None
+        (index in marked, index in prediction.rationale)
+        for record, prediction in zip(records, predictions, strict=True)
+        if prediction.rationale is not None and (marked := true_rationale(kind, record)) is not None
         for index in range(len(record.tokens))
     ]
     if tokens:
         marks = f1_scores(*np.array(tokens).T)
-        found |= {f"rationale_{name}": value for name, value in marks.items()}
+        found["rationale_precision"], found["rationale_recall"] = (
+            marks["precision"],
+            marks["recall"],
+        )
+        found["rationale_f1"] = marks["f1"]
     return found
 
 

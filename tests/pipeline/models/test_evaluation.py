@@ -75,3 +75,62 @@ def test_rows_that_the_model_learned_from_never_count(trained, split):
 def test_a_file_with_splits_but_no_test_rows_is_refused(trained):
     with pytest.raises(KonkyoError, match="mine has no test rows"):
         evaluate(trained, "feature", [Labelled("mine", FEATURE, UNSEEN)])
+
+
+GOLD = Labelled(
+    "gold",
+    ENTAILMENT,
+    [
+        Record("a", "庭が広い。", "庭がある。", label="entailment", split="train"),
+        Record("b", "湯が熱い。", "湯がある。", label="entailment", split="test"),
+        Record(
+            *("c", "海が近い。", "山が近い。"),
+            tokens=("山が", "近い"),
+            label="non_entailment",
+            rationale=(0,),
+            split="test",
+        ),
+    ],
+)
+
+
+def scored(project, text):
+    (project.root / "said").write_text(text, encoding="utf-8")
+    return evaluate(project, "entailment", [GOLD], predictions=project.root / "said").overall
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,label\nc,neutral\nb,entailment",
+        "premise,hypothesis,label\n海が近い。,山が近い。,0\n湯が熱い。,湯がある。,1",
+        "label\nentailment\nnon_entailment",
+        "label\nnon_entailment\nentailment\nnon_entailment",
+        "id,label,prediction\nb,0,1\nc,1,0",
+    ],
+)
+def test_predictions_are_found_by_id_by_sentences_or_by_place(project, text):
+    assert scored(project, text) == {"rows": 2, "precision": 1, "recall": 1, "f1": 1, "accuracy": 1}
+
+
+@pytest.mark.parametrize(
+    "marks", ['"rationale": "[山]が近い"', '"rationale": [0], "tokens": ["山", "が", "近", "い"]']
+)
+def test_a_predicted_rationale_may_have_other_tokens(project, marks):
+    text = '{"id": "b", "label": "entailment"}\n{"id": "c", "label": "non_entailment", ' + marks
+    assert scored(project, text + "}")["rationale_f1"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,label\nb,entailment", "no prediction for 1 of the 2 rows .* The first is c"),
+        ("id,label\nb,1\nc,0\nc,1", "line 4: line 3 gives this row another label"),
+        ("id,label\nb,1\nc,maybe", "line 3: 'maybe' is no entailment label"),
+        ("label\nentailment", "no way to match"),
+        ("id,answer\nb,1", "no column named prediction or label"),
+    ],
+)
+def test_predictions_that_do_not_fit_are_refused(project, text, message):
+    with pytest.raises(KonkyoError, match=message):
+        scored(project, text)

@@ -82,7 +82,7 @@ def test_pairs_with_no_tokens_and_one_beyond_the_window_still_train(project, cap
     long = Record("long", "湯" * 2 * WINDOW, "湯が良い", label="entailment", split="train")
     rows = [replace(rows[0], split="dev"), *rows[1:], long]
     options = QUICKLY | {"encoder": str(tiny_encoder())}
-    run.train_entailment(project, [replace(source, records=rows)], **options)
+    run.train_task(project, ENTAILMENT, [replace(source, records=rows)], **options)
     assert "longer than the encoder's window" in caplog.text
     tokens = ("部屋から", "花火が", "見えました")
     record = Record("a", "朝食が不味い。", "部屋から花火が見えました。", tokens=tokens)

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
+
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_pipeline.models.arrays import Floats
@@ -26,6 +28,11 @@ class Classifier(StoredModel, ABC):
             return THRESHOLD
         return float(self._calibration.get("threshold", THRESHOLD))
 
+    @property
+    def seen(self) -> NDArray[Any]:
+        """A key for each row that shaped the model."""
+        return self.weights["seen"]
+
     @abstractmethod
     def probabilities(self, records: Sequence[Record]) -> Floats:
         """A row for each record, with a column for each of the kind's labels, in their order."""
@@ -41,11 +48,6 @@ class Classifier(StoredModel, ABC):
             "labels" if "labels" in self.card.calibration else self.kind.name
         ]
         return found
-
-    def _labels(self, probabilities: Floats) -> list[str]:
-        """The first label from its threshold, and otherwise the likeliest."""
-        places = probabilities.argmax(axis=1) * (probabilities[:, 0] < self.threshold)
-        return [self.kind.labels[place] for place in places]
 
     def _marked(self, records: Sequence[Record], labels: Sequence[str]) -> list[int]:
         """Which records are to get a rationale."""

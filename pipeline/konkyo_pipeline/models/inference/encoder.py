@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from konkyo_corpus.features import unit_rows
 from konkyo_pipeline.models.arrays import Floats, Ints
 from konkyo_pipeline.models.inference.runtime import StoredModel
 from konkyo_pipeline.models.pieces import Input, parts
@@ -38,3 +39,10 @@ class Encoder(StoredModel):
         inner = slice(len(splitter.opening), -len(splitter.closing) or None)
         for rows, batch_ids, vectors in self.run(inputs):
             yield owner_of[rows], batch_ids[:, inner], vectors[:, inner]
+
+    def mean_vectors(self, texts: Sequence[str]) -> Floats:
+        """The mean of each text's token vectors, at unit length."""
+        sums = np.zeros((len(texts), self.width), np.float32)
+        for rows, _, vectors in self.token_vectors(texts):
+            np.add.at(sums, rows, vectors.sum(axis=1))
+        return unit_rows(sums)

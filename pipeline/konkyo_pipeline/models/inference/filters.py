@@ -7,18 +7,18 @@ encoder, in one pass for both questions, and all four opinions are blended.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
 
+from konkyo_corpus.features import ngram_rows, word_rows
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import FEATURE, POLARITY, TaskKind
 from konkyo_pipeline.models.arrays import Floats
 from konkyo_pipeline.models.inference.classifier import Classifier
 from konkyo_pipeline.models.inference.convolution import convolution_logits
 from konkyo_pipeline.models.inference.runtime import StoredModel
-from konkyo_pipeline.models.lexical.linear import blend, feature_rows, ngram_rows
-from konkyo_pipeline.models.lexical.sentence import sentence_features
+from konkyo_pipeline.models.lexical.linear import blend
 from konkyo_pipeline.models.metrics import THRESHOLD, Prediction
 
 HEADS = {FEATURE: slice(0, 2), POLARITY: slice(2, 5)}
@@ -46,28 +46,34 @@ class Filters(StoredModel):
     thresholds = Thresholds(THRESHOLD, THRESHOLD)
 
     def scores(self, texts: Sequence[str]) -> Scores:
-        """Judge normalised sentences. A sentence's scores do not depend on the others."""
+        """Score normalised sentences. A sentence's scores do not depend on the others."""
+        found = self.probabilities(texts)
+        for kind, earlier in self._earlier.items():
+            found[kind] = earlier.probabilities(texts)[kind]
+        return Scores(found[FEATURE][:, 0], found[POLARITY])
+
+    def probabilities(self, texts: Sequence[str]) -> dict[TaskKind, Floats]:
+        """Each sentence's probabilities, for each kind that this model itself learned."""
         if not texts:
-            return Scores(np.zeros(0, np.float32), np.zeros((0, 3), np.float32))
+            return {kind: np.zeros((0, len(kind.labels)), np.float32) for kind in self._kinds}
         pieces = [self.splitter.brief(text)[0] for text in texts]
         self.report_long(
             [t for t, p in zip(texts, pieces, strict=True) if len(p) > self.splitter.room]
         )
         quick = self.quick_logits(texts, pieces)
-        found = [self._blend(kind, "quick", quick) for kind in HEADS]
+        found = [self._blend(kind, "quick", quick) for kind in self._kinds]
         # The probability that both answers are right.
         confidence = np.prod([each.max(axis=1) for each in found], axis=0)
         unsure = np.flatnonzero(confidence <= self.card.settings["trust"])
         logits = [each[unsure] for each in quick]
         logits.append(self.encoder_logits([pieces[index] for index in unsure]))
-        for kind, each in zip(HEADS, found, strict=True):
+        for kind, each in zip(self._kinds, found, strict=True):
             each[unsure] = self._blend(kind, "full", logits)
-        return Scores(found[0][:, 0], found[1])
+        return dict(zip(self._kinds, found, strict=True))
 
     def predict(self, kind: TaskKind, records: Sequence[Record]) -> list[Prediction]:
         """Label each record. The first label wins if its probability reaches the threshold."""
-        scores = self.scores([record.text for record in records])
-        rows = scores.polarity if kind == POLARITY else np.c_[scores.feature, 1 - scores.feature]
+        rows = self._earlier.get(kind, self).probabilities([r.text for r in records])[kind]
         return [
             Prediction(
                 kind.labels[0 if row[0] >= THRESHOLD else 1 + int(row[1:].argmax())],
@@ -92,6 +98,15 @@ class Filters(StoredModel):
         means = [np.vstack([next(outputs) for _ in each]).mean(axis=0) for each in sentences]
         return np.array(means, np.float32).reshape(-1, OUTPUTS)
 
+    @cached_property
+    def _kinds(self) -> list[TaskKind]:
+        return self.card.kinds
+
+    @cached_property
+    def _earlier(self) -> dict[TaskKind, "Filters"]:
+        others = (kind for kind in HEADS if kind not in self._kinds)
+        return {kind: Filters(head_folder(self.folder, kind), self._threads) for kind in others}
+
     def _blend(self, kind: TaskKind, stage: str, logits: Sequence[Floats]) -> Floats:
         weights = self.card.calibration[kind.name][stage]
         return blend([each[:, HEADS[kind]] for each in logits], weights)
@@ -105,14 +120,12 @@ class FilterHead(Classifier):
         return Filters(self.folder, self._threads)
 
     def probabilities(self, records: Sequence[Record]) -> Floats:
-        scores = self._filters.scores([record.text for record in records])
-        if self.kind == POLARITY:
-            return scores.polarity
-        return np.stack([scores.feature, 1 - scores.feature], axis=1)
+        return self._filters.probabilities([record.text for record in records])[self.kind]
 
     def predict(self, records: Sequence[Record]) -> list[Prediction]:
         return self._filters.predict(self.kind, records)
 
 
-def word_rows(texts: Sequence[str]) -> csr_array:
-    return feature_rows([sentence_features(text) for text in texts])
+def head_folder(folder: Path, kind: TaskKind) -> Path:
+    """The model that answers for `kind`. Filters that learned one kind hold the other's inside."""
+    return folder / kind.name if (folder / kind.name).is_dir() else folder

@@ -6,13 +6,15 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.tasks import ENTAILMENT, NLI, TaskKind
 from konkyo_pipeline.models.card import CARD_FILE, FILTERS_NAME, read_card
 from konkyo_pipeline.models.inference.classifier import Classifier
-from konkyo_pipeline.models.inference.filters import HEADS, FilterHead
+from konkyo_pipeline.models.inference.filters import HEADS, FilterHead, head_folder
 from konkyo_pipeline.models.inference.pairs import PairModel
 from konkyo_pipeline.models.inference.sentences import SentenceModel
 
 
 def open_model(folder: Path, kind: TaskKind, threads: int | None = None) -> Classifier:
     """The model in a folder, such as a colleague's, or another model's `folder` in a worker."""
+    if kind in HEADS:
+        folder = head_folder(folder, kind)
     learned = learned_kinds(folder)
     if kind not in learned and (kind, learned) != (ENTAILMENT, [NLI]):
         raise KonkyoError(

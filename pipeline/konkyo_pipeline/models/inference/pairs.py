@@ -1,8 +1,9 @@
 """The model of a pair kind: each label's probability, and the tokens of a rationale.
 
 In a trained model, a lexical model answers first. The pairs that leave it unsure, of the label or
-of a token, go on to the cross-encoder, and the two opinions are blended. The ready model has only
-the cross-encoder, since words learned from the bundled pairs would not carry over to a user's.
+of a token, go on to the cross-encoder, and the two opinions are blended. The ready model asks
+the cross-encoder about every pair, since words learned from the bundled pairs would not carry over
+to a user's. Its only other opinion is how much of the hypothesis the premise repeats.
 """
 
 from collections.abc import Sequence
@@ -11,15 +12,16 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from konkyo_corpus.features import feature_rows
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_pipeline.models.arrays import Floats
 from konkyo_pipeline.models.inference.classifier import Classifier
 from konkyo_pipeline.models.inference.cross_encoder import Pair, Reading, read_pairs
 from konkyo_pipeline.models.inference.rationales import is_borderline, lexical_opinions, rationale
-from konkyo_pipeline.models.lexical.linear import blend, feature_rows
-from konkyo_pipeline.models.lexical.overlap import pair_features
-from konkyo_pipeline.models.metrics import Prediction
+from konkyo_pipeline.models.lexical.linear import blend
+from konkyo_pipeline.models.lexical.overlap import covered_share, pair_features
+from konkyo_pipeline.models.metrics import Prediction, chosen_labels
 
 _PAIRS_AT_ONCE = 4_000
 """A pair's features take 20 kB."""
@@ -42,7 +44,7 @@ class PairModel(Classifier):
     def predict(self, records: Sequence[Record]) -> list[Prediction]:
         pairs = [(record.premise, record.hypothesis) for record in records]
         probabilities, readings = self._answer(pairs)
-        labels = self._labels(probabilities)
+        labels = chosen_labels(self.kind, probabilities, self.threshold)
         lexical = {at: lexical_opinions(self, records[at]) for at in self._marked(records, labels)}
         unsure = [at for at in lexical if at not in readings and is_borderline(self, lexical[at])]
         readings |= zip(unsure, self.read([pairs[at] for at in unsure]), strict=True)
@@ -54,9 +56,14 @@ class PairModel(Classifier):
         """Run the cross-encoder."""
         return read_pairs(self, self._learned, pairs)
 
-    def quick_logits(self, pairs: Sequence[Pair]) -> list[Floats]:
-        """The lexical model's logits, if there is one."""
-        return [pair_rows(pairs) @ self.weights["pairs"]] if "pairs" in self.weights else []
+    def quick_logits(self, pairs: Sequence[Pair]) -> Floats:
+        """The lexical model's logits or, in the ready model, the first label's overlap."""
+        if "pairs" in self.weights:
+            logits: Floats = pair_rows(pairs) @ self.weights["pairs"]
+        else:
+            logits = np.zeros((len(pairs), len(self._learned.labels)), np.float32)
+            logits[:, 0] = [covered_share(*pair) for pair in pairs]
+        return logits
 
     def encoder_logits(self, readings: Sequence[Reading]) -> Floats:
         logits = np.array([reading.labels for reading in readings], np.float32)
@@ -68,13 +75,11 @@ class PairModel(Classifier):
         return self.card.kinds[0]
 
     def _answer(self, pairs: Sequence[Pair]) -> tuple[Floats, dict[int, Reading]]:
-        if quick := self.quick_logits(pairs):
-            found = blend(quick, self._calibration["quick"])
-        else:
-            found = np.zeros((len(pairs), len(self._learned.labels)), np.float32)
+        quick = self.quick_logits(pairs)
+        found = blend([quick], self._calibration["quick"])
         unsure = np.flatnonzero(found.max(axis=1) <= self.card.settings["trust"]).tolist()
         readings = self.read([pairs[index] for index in unsure])
-        logits = [*(each[unsure] for each in quick), self.encoder_logits(readings)]
+        logits = [quick[unsure], self.encoder_logits(readings)]
         found[unsure] = blend(logits, self._calibration["full"])
         last = len(self.kind.labels) - 1
         folded = np.column_stack([found[:, :last], found[:, last:].sum(axis=1)])

@@ -1,6 +1,8 @@
 """Runs a model over any number of records, with progress."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import TypeVar
 
 from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
@@ -10,6 +12,9 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_pipeline.models.inference.classifier import Classifier
 from konkyo_pipeline.models.metrics import Prediction
 from konkyo_pipeline.progress import progress
+
+Row = TypeVar("Row")
+Result = TypeVar("Result")
 
 _BATCH = 1_000
 
@@ -23,10 +28,17 @@ def with_tokens(project: Project, kind: TaskKind, records: Sequence[Record]) -> 
 
 
 def predict_all(model: Classifier, records: Sequence[Record]) -> list[Prediction]:
-    predictions: list[Prediction] = []
-    with progress(f"Predicting {model.kind.name}", len(records)) as advance:
-        for start in range(0, len(records), _BATCH):
-            batch = records[start : start + _BATCH]
-            predictions += model.predict(batch)
+    return list(chain(*in_batches(f"Predicting {model.kind.name}", model.predict, records)))
+
+
+def in_batches(
+    description: str, work: Callable[[Sequence[Row]], Result], rows: Sequence[Row]
+) -> list[Result]:
+    """The result of `work` on each batch of the rows."""
+    results = []
+    with progress(description, len(rows)) as advance:
+        for start in range(0, len(rows), _BATCH):
+            batch = rows[start : start + _BATCH]
+            results.append(work(batch))
             advance(len(batch))
-    return predictions
+    return results

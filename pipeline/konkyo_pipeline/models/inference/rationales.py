@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
+from konkyo_corpus.features import Features, feature_rows
 from konkyo_corpus.record_fields import token_spans
 from konkyo_corpus.records import Record
 from konkyo_pipeline.models.arrays import Floats
 from konkyo_pipeline.models.inference.runtime import StoredModel
-from konkyo_pipeline.models.lexical.linear import blend, feature_rows
+from konkyo_pipeline.models.lexical.linear import blend
 from konkyo_pipeline.models.lexical.overlap import token_features
-from konkyo_pipeline.models.lexical.sentence import Features
 
 _NEAR_THRESHOLD = 0.12
 """How near its threshold a token's probability must be for the encoder to be asked."""

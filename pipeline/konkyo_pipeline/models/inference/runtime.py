@@ -11,11 +11,11 @@ from safetensors.numpy import load_file
 
 from konkyo_corpus.digests import digest
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.features import dictionary_version
 from konkyo_pipeline.models.arrays import Floats, Ints
 from konkyo_pipeline.models.batching import like_lengths
 from konkyo_pipeline.models.card import FILTERS_NAME, damaged, read_card
 from konkyo_pipeline.models.device import has_gpu
-from konkyo_pipeline.models.lexical.sentence import dictionary_version
 from konkyo_pipeline.models.pieces import NETWORK_FILE, Input, PieceEncoder
 
 logger = logging.getLogger(__name__)

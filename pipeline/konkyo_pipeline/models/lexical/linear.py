@@ -1,8 +1,7 @@
 """Logistic regression on hashed features, and the blend that calibrates several models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,37 +9,10 @@ from scipy.sparse import csr_array
 
 from konkyo_pipeline.models.arrays import Floats
 
-BUCKETS = 1 << 19
 SENTENCE_STRENGTH, PAIR_STRENGTH = 35, 0.4
 """scikit-learn's C, for rows of unit length and for rows of ones."""
 
-_LONGEST_NGRAM = 3
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _BLEND_SPREAD = 0.1
-
-
-def ngram_rows(texts: Sequence[str]) -> csr_array:
-    """A row of unit length for each text: which character 1- to 3-grams it has, and a bias."""
-    framed = "".join(f"\x02{text}\x03" for text in texts).encode("utf-32-le", "replace")
-    codes = np.frombuffer(framed, np.uint32).astype(np.uint64)
-    owners = np.repeat(np.arange(len(texts)), [len(text) + 2 for text in texts])
-    keys, hashes = [np.arange(len(texts)) * BUCKETS], np.zeros_like(codes)
-    for reach in range(_LONGEST_NGRAM):
-        hashes = (hashes[: len(codes) - reach] + codes[reach:]) * _MIXER
-        inside = owners[: len(hashes)] == owners[reach:]
-        buckets = (hashes[inside] >> np.uint64(32)).astype(np.int64) % BUCKETS
-        keys.append(owners[reach:][inside] * BUCKETS + buckets)
-    rows, columns = np.divmod(np.unique(np.concatenate(keys)), BUCKETS)
-    values = np.where(columns, np.bincount(rows)[rows] ** -0.5, 1).astype(np.float32)
-    return csr_array((values, (rows, columns)), (len(texts), BUCKETS))
-
-
-def feature_rows(rows: Sequence[Mapping[str, float]]) -> csr_array:
-    """A row for each mapping of feature names to values."""
-    columns = [crc32(name.encode(errors="replace")) % BUCKETS for row in rows for name in row]
-    values = np.array([value for row in rows for value in row.values()], np.float32)
-    ends = np.cumsum([0, *map(len, rows)])
-    return csr_array((values, np.array(columns, np.int64), ends), (len(rows), BUCKETS))
 
 
 def fit_linear(rows: csr_array, targets: Floats, strength: float) -> Floats:
@@ -50,7 +22,7 @@ def fit_linear(rows: csr_array, targets: Floats, strength: float) -> Floats:
     """
     from sklearn.linear_model import LogisticRegression
 
-    weights = np.zeros((BUCKETS, targets.shape[1]), np.float32)
+    weights = np.zeros((rows.shape[1], targets.shape[1]), np.float32)
     examples, classes = np.nonzero(targets)
     if len(set(classes)) == targets.shape[1]:
         used = np.unique(rows.indices)

@@ -9,16 +9,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from konkyo_corpus.features import ngram_rows, word_rows
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import FEATURE, POLARITY, TaskKind
 from konkyo_pipeline.models.arrays import Floats
 from konkyo_pipeline.models.inference.convolution import REACH
-from konkyo_pipeline.models.inference.filters import HEADS, OUTPUTS, Filters, word_rows
+from konkyo_pipeline.models.inference.filters import HEADS, OUTPUTS, Filters
 from konkyo_pipeline.models.lexical.linear import (
     SENTENCE_STRENGTH,
     fit_blend,
     fit_linear,
-    ngram_rows,
 )
 from konkyo_pipeline.models.network.conversion import store_network
 from konkyo_pipeline.models.network.model import Network

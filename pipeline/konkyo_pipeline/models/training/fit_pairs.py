@@ -61,7 +61,7 @@ def fit_pairs(folder: Path, data: Data, recipe: Recipe, checkpoint: Path) -> Non
 def _calibration(model: PairModel, records: Sequence[Record]) -> dict[str, Any]:
     pairs = [(record.premise, record.hypothesis) for record in records]
     readings, classes = model.read(pairs), classes_of(model.kind, records)
-    quick, encoder = model.quick_logits(pairs), model.encoder_logits(readings)
+    quick, encoder = [model.quick_logits(pairs)], model.encoder_logits(readings)
     labels = fit_stages(quick, encoder, classes, _PAIR_BLEND)
     scores = blend([*quick, encoder], labels["full"])[:, 0]
     # Two standard errors in hand, so that the precision also holds on other pairs.

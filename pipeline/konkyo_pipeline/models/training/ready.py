@@ -20,9 +20,16 @@ from konkyo_pipeline.models.training.settings import PAIRS
 READY_NAME = "ready"
 ADAPTER = Path(__file__).with_name("ready_adapter")
 
-_RECIPE = replace(PAIRS, adapter_rank=8, epochs=1, rate=3e-4, batch_size=24, warm_start=False)
+_RECIPE = replace(PAIRS, adapter_rank=8, epochs=1, rate=1.5e-4, batch_size=16, warm_start=False)
+_HARD_TOPICS = ("paraphrases", "logic")
+"""These pairs are few and are the likeliest to be got wrong, so they count three times."""
 _CALIBRATION = {
-    "labels": {"full": [1, 0, 0, 0], "threshold": 0.4, "link_threshold": 0.9},
+    "labels": {
+        "quick": [0, 0, 0, 0],
+        "full": [3, 0.7, -1.6, 0, 0],
+        "threshold": 0.4,
+        "link_threshold": 0.9,
+    },
     "rationale": {"full": [1, 0, 0], "threshold": 0.4},
 }
 
@@ -66,6 +73,7 @@ def learn_adapter(folder: Path) -> None:
 
     tuning = open_cross_encoder(NLI, _RECIPE)
     examples = [(kind, record) for kind in (NLI, ENTAILMENT) for record in starter_rows(kind)]
+    examples += 2 * [each for each in examples if each[1].extra.get("topic") in _HARD_TOPICS]
     with tempfile.TemporaryDirectory() as scratch:
         fit_cross_encoder(tuning, [], examples, Path(scratch, "checkpoint"))
     head = {name: p for name, p in tuning.network.head.named_parameters() if p.requires_grad}

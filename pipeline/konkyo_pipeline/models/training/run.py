@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Unpack
 
@@ -13,14 +13,16 @@ from konkyo_corpus.digests import digest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
-from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY, TaskKind
+from konkyo_corpus.tasks import FEATURE, POLARITY, TaskKind
 from konkyo_pipeline.models.card import FILTERS_NAME, FORMAT, Card, read_card
 from konkyo_pipeline.models.folders import model_folder
 from konkyo_pipeline.models.hub import fetch, identity
+from konkyo_pipeline.models.inference.filters import HEADS, head_folder
 from konkyo_pipeline.models.inference.opening import open_model
 from konkyo_pipeline.models.inference.prediction import predict_all, with_tokens
 from konkyo_pipeline.models.metrics import measure
 from konkyo_pipeline.models.training.data import Data, Source, divide, read_labelled
+from konkyo_pipeline.models.training.fit_sentences import fit_sentences
 from konkyo_pipeline.models.training.ready import ready_key
 from konkyo_pipeline.models.training.settings import (
     FILTERS,
@@ -30,6 +32,7 @@ from konkyo_pipeline.models.training.settings import (
     TrainOptions,
     read_recipe,
 )
+from konkyo_pipeline.models.training.starter import starter_filters
 
 
 def train_task(
@@ -42,12 +45,6 @@ def train_task(
 ) -> Card:
     """Train the project's model for a task kind."""
     return _train_kinds(project, [(kind, source) for source in sources], read_options, options)
-
-
-def train_entailment(
-    project: Project, sources: Sequence[Source], **options: Unpack[TrainOptions]
-) -> Card:
-    return train_task(project, ENTAILMENT, sources, **options)
 
 
 def train_filters(
@@ -77,7 +74,8 @@ def train(project: Project, target: Path, data: Data, recipe: Recipe) -> Card:
     run.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(run.with_suffix(".lock")):
         with atomic_folder(target) as draft:
-            _fit(draft, target, data, recipe, run / "checkpoint.safetensors")
+            _fit(draft, data, recipe, run / "checkpoint.safetensors")
+            _keep_other_filter(target, draft, data)
             card = _with_scores(project, draft, data)
         shutil.rmtree(run, ignore_errors=True)
     return card
@@ -92,13 +90,14 @@ def _train_kinds(
     if not sources:
         raise KonkyoError("There is nothing to train on. Give a labelled file or a campaign.")
     kind = sources[0][0]
-    usual = FILTERS if kind in (FEATURE, POLARITY) else PAIRS if kind.paired else SENTENCES
+    usual = FILTERS if kind in HEADS else PAIRS if kind.paired else SENTENCES
     recipe, target = read_recipe(project, usual, **options), model_folder(project, kind)
     labelled = [read_labelled(project, source, own, read_options) for own, source in sources]
     return train(project, target, divide(labelled, recipe.seed), recipe)
 
 
-def _fit(folder: Path, earlier: Path, data: Data, recipe: Recipe, checkpoint: Path) -> None:
+def _fit(folder: Path, data: Data, recipe: Recipe, checkpoint: Path) -> None:
+    """torch takes seconds to load, so only what is needed is imported."""
     if data.name == FILTERS_NAME:
         from konkyo_pipeline.models.training.fit_filters import fit_filters
 
@@ -107,6 +106,19 @@ def _fit(folder: Path, earlier: Path, data: Data, recipe: Recipe, checkpoint: Pa
         from konkyo_pipeline.models.training.fit_pairs import fit_pairs
 
         fit_pairs(folder, data, recipe, checkpoint)
+    else:
+        fit_sentences(folder, data, recipe)
+
+
+def _keep_other_filter(present: Path, folder: Path, data: Data) -> None:
+    """Where one filter is trained alone, the model that answered for the other goes on doing so."""
+    for kind in HEADS.keys() - data.tasks.keys() if data.name == FILTERS_NAME else ():
+        earlier = head_folder(present, kind) if present.exists() else starter_filters()
+        inner = shutil.ignore_patterns(*(other.name for other in HEADS))
+        shutil.copytree(earlier, folder / kind.name, ignore=inner, copy_function=shutil.copyfile)
+        card = read_card(folder)
+        fingerprint = digest([card.fingerprint, read_card(earlier).fingerprint])
+        replace(card, fingerprint=fingerprint).write(folder)
 
 
 def _with_scores(project: Project, folder: Path, data: Data) -> Card:
@@ -115,7 +127,7 @@ def _with_scores(project: Project, folder: Path, data: Data) -> Card:
     for kind, rows in data.tasks.items():
         model, scores = open_model(folder, kind), card.scores.setdefault(kind.name, {})
         for part, records in (("held_out", rows.held_out), ("test", rows.test)):
-            if records:
+            if records and not (part == "held_out" and "cross_validated" in scores):
                 records = with_tokens(project, kind, records)
                 scores[part] = measure(kind, records, predict_all(model, records))
     card.write(folder)

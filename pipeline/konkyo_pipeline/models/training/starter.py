@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from konkyo_corpus.digests import files_digest
+from konkyo_corpus.features import dictionary_version
 from konkyo_corpus.japanese.marks import FULL_STOP
 from konkyo_corpus.japanese.tokens import Tokeniser
 from konkyo_corpus.project import Project, user_cache
@@ -15,16 +16,17 @@ from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record, content_id
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY, TaskKind
 from konkyo_pipeline.models.cache import cached
-from konkyo_pipeline.models.lexical.sentence import dictionary_version
+from konkyo_pipeline.models.training.restyling import restyled
 from konkyo_pipeline.models.training.settings import Recipe
 
 _SENTENCES = Path(__file__).with_name("starter_data") / "sentences.tsv"
+_LONG_TAIL = sorted(_SENTENCES.with_name("sentences_long_tail").glob("*.tsv"))
 _TWO_LABEL_PAIRS = _SENTENCES.with_name("pairs.jsonl")
 _NLI_PAIRS = _SENTENCES.with_name("nli")
 
 STARTER_NAME = "starter-filters"
 # Real reviews are harder than these examples, so the quick models are trusted less.
-STARTER_FILTERS = Recipe(layers=6, epochs=2, trust=0.9, warm_start=False)
+STARTER_FILTERS = Recipe(None, epochs=1, trust=0.8, rate=1.5e-3, warm_start=False, adapter_rank=16)
 
 
 def starter_rows(kind: TaskKind) -> list[Record]:
@@ -33,7 +35,11 @@ def starter_rows(kind: TaskKind) -> list[Record]:
         return list(_nli_pairs())
     if kind == ENTAILMENT:
         return [replace(r, split="train") for r in read_records(_TWO_LABEL_PAIRS, kind).records]
-    with _SENTENCES.open(encoding="utf-8", newline="") as file:
+    return _sentences(_SENTENCES, kind)
+
+
+def _sentences(path: Path, kind: TaskKind) -> list[Record]:
+    with path.open(encoding="utf-8", newline="") as file:
         return [
             Record(content_id(row["text"]), text=row["text"], label=row[kind.name], split="train")
             for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
@@ -58,12 +64,13 @@ def _nli_pairs() -> Iterator[Record]:
                     label=labels[initial],
                     rationale=parse_rationale(rationale, hypothesis, tokens, tokenise)[1],
                     split="train",
+                    extra={"topic": path.stem},
                 )
 
 
 def starter_key() -> object:
     """What the cached starter filters depend on."""
-    return [asdict(STARTER_FILTERS), files_digest([_SENTENCES]), dictionary_version()]
+    return [asdict(STARTER_FILTERS), files_digest([_SENTENCES, *_LONG_TAIL]), dictionary_version()]
 
 
 def starter_filters() -> Path:
@@ -76,6 +83,10 @@ def _train_starter(folder: Path) -> None:
     from konkyo_pipeline.models.training.data import Labelled, divide
     from konkyo_pipeline.models.training.run import train
 
-    sources = [Labelled("starter", kind, starter_rows(kind)) for kind in (FEATURE, POLARITY)]
+    sources = []
+    for kind in (FEATURE, POLARITY):
+        rows = (row for path in (_SENTENCES, *_LONG_TAIL) for row in _sentences(path, kind))
+        varied = {(text := restyled(row.text)): replace(row, text=text) for row in rows}
+        sources.append(Labelled("starter", kind, list(varied.values())))
     data = divide(sources, STARTER_FILTERS.seed)
     replace(train(Project(user_cache()), folder, data, STARTER_FILTERS), starter=True).write(folder)

@@ -8,10 +8,10 @@ from typing import Any
 from safetensors.numpy import save
 
 from konkyo_corpus.digests import digest, files_digest
+from konkyo_corpus.features import dictionary_version
 from konkyo_pipeline.models.arrays import Floats
 from konkyo_pipeline.models.card import Card
 from konkyo_pipeline.models.inference.runtime import WEIGHTS_FILE
-from konkyo_pipeline.models.lexical.sentence import dictionary_version
 from konkyo_pipeline.models.pieces import NETWORK_FILE
 from konkyo_pipeline.models.training.data import Data
 from konkyo_pipeline.models.training.settings import Recipe

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.metrics import cohen_kappa_score
 
+from konkyo_corpus.features import ngram_rows
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import BUILT_IN, TaskKind
 from konkyo_pipeline.models.inference.pairs import pair_rows
@@ -49,7 +50,7 @@ def _agreement(kind: TaskKind, bundled: Sequence[Record], own: Sequence[Record])
     def features(records: Sequence[Record]) -> csr_array:
         if kind.paired:
             return pair_rows([(record.premise, record.hypothesis) for record in records])
-        return linear.ngram_rows([record.text for record in records])
+        return ngram_rows([record.text for record in records])
 
     targets = np.array([soft_label(kind, record) for record in bundled])
     strength = linear.PAIR_STRENGTH if kind.paired else linear.SENTENCE_STRENGTH
