@@ -5,19 +5,21 @@ from konkyo.status import project_status
 from konkyo.steps.organizing import organize
 from konkyo.steps.pairing import explain, filter_reviews, pair_append, pair_base
 from konkyo.steps.suggesting import suggest
-from konkyo.steps.training import evaluate, train_entailment, train_filters
+from konkyo.steps.training import evaluate, train_entailment, train_filters, train_task
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records, write_jsonl
 from konkyo_corpus.record_options import ReadOptions
 from konkyo_corpus.records import Record
 from konkyo_corpus.release.folder import read_release
+from konkyo_corpus.tasks import task_kind
 from konkyo_corpus.text import normalise
 from konkyo_pipeline.filters.results import dropped, kept
 from konkyo_pipeline.models.evaluation.run import predict
-from konkyo_pipeline.models.load import load_entailment, load_filters
+from konkyo_pipeline.models.load import load_entailment, load_filters, load_model
 from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue
 from konkyo_server.services.campaigns.creation import add_to_campaign, create_campaign
+from konkyo_server.services.campaigns.planning import plan_campaign
 from konkyo_server.services.release.importing import import_files
 from konkyo_server.services.release.releasing import audit, export_release
 
@@ -39,10 +41,12 @@ __all__ = [
     "kept",
     "load_entailment",
     "load_filters",
+    "load_model",
     "normalise",
     "organize",
     "pair_append",
     "pair_base",
+    "plan_campaign",
     "predict",
     "project_status",
     "read_records",
@@ -50,7 +54,9 @@ __all__ = [
     "review_queue",
     "stage_items",
     "suggest",
+    "task_kind",
     "train_entailment",
     "train_filters",
+    "train_task",
     "write_jsonl",
 ]
