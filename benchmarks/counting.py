@@ -54,7 +54,7 @@ def main() -> None:
             write_reviews(arguments.real, path, arguments.sentences)
         plain = measure("-c", f"from benchmarks.pipeline import *; plain_count({str(path)!r})")
         print(f"A plain count: {plain}")
-        for index, options in enumerate(([], ["--min-frequency", "2"], ["--jobs", "1"])):
+        for index, options in enumerate(([], ["--min-frequency", "2"])):
             (project := Path(folder, str(index))).mkdir()
             command = ["filter", path, "--until", "length", *options]
             cost = measure("-m", "konkyo", "-C", project, *command)
