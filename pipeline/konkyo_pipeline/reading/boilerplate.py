@@ -91,9 +91,10 @@ _READ_MORE = re.compile(
 _FINISHED = re.compile(r"(?:です|ます|ません|[しっ]た|残念|か[なも]|な[あぁ]|[すたん][ねよ])$")
 _KANA = re.compile("[ぁ-ゖァ-ヺ]")
 
+_LINE_ENDS = ("読む", "よむ", "見る", "みる", "表示", "表示する", "こちら", "返信", "回答")
 _SITE_HINT = re.compile(
-    r"ご利用の|ranslated|riginal|[Mm]ore|(?:読む|よむ|見る|みる|表示|表示する|こちら|返信|回答|翻訳"
-    r"|原文|言語|オリジナル)(?:[^ぁ-ヾ一-鿿、。]|$)"
+    "ご利用の|ranslated|riginal|more|More|翻訳|原文|元の言語|オリジナル\\)|"
+    + "|".join(f"{word}(?:[^ぁ-ヾ一-鿿、。]|$)" for word in _LINE_ENDS)
 )
 REACHES_FAR = rf"{_SITE_HINT.pattern}|[<&][/!#A-Za-z]|://|[.…‥]\s*$"
 """Finds whatever in a part of a review may change how the rest is read. RE2 can run it."""

@@ -62,9 +62,9 @@ _PAUSE = rf"{_POLITE}(?:{_DOTS}|[ ~○〇]|、、+(?= ))|(?<=かった|だった
 _TAIL = rf"(?:[{_CLOSERS}。!?.~]|・・+| *+(?!◎[{_WORD}])(?:{_ORNAMENT}))*+"
 
 # Searching for a token's first character is several times faster than for the token.
-_TOKEN_START = re.compile(
-    rf"[。!?. ~:w笑・○〇■◆●※\\^{_ARMS}{re.escape(''.join(BRACKETS))}{_SYMBOLS}]|、(?=、)"
-)
+_INITIALS = rf"。!?. ~:w笑・○〇■◆●※\\^{_ARMS}{re.escape(''.join(BRACKETS))}{_SYMBOLS}"
+_TOKEN_START = re.compile(f"[{_INITIALS}]")
+_TOKEN_START_OR_COMMA = re.compile(f"[{_INITIALS}、]")
 _TOKEN = re.compile(
     _URL + rf"|(?P<stop>(?:{_STOP}){_TAIL})"
     rf"|(?P<mark>[!?]{_TAIL})"
@@ -126,11 +126,13 @@ def split_clean(text: str) -> list[str]:
     for line in lines:
         line = " ".join(line.split())
         start = at = 0
-        two = _TWO_IN_A_LINE.fullmatch(line) if "、、" in line else None
-        if two and not _QUOTES_IT.match(two[2]):
-            sentences += [*split_clean(two[1]), *split_clean(two[2])]
-            continue
-        while first := _TOKEN_START.search(line, at):
+        token_start = _TOKEN_START
+        if "、、" in line:
+            token_start, two = _TOKEN_START_OR_COMMA, _TWO_IN_A_LINE.fullmatch(line)
+            if two and not _QUOTES_IT.match(two[2]):
+                sentences += [*split_clean(two[1]), *split_clean(two[2])]
+                continue
+        while first := token_start.search(line, at):
             if (at := first.end()) == len(line) and first[0] == "。":
                 break
             token = _TOKEN.match(line, at - 1)
