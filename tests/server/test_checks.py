@@ -2,14 +2,19 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
+from sqlalchemy import delete
+from sqlalchemy.exc import DBAPIError
 
 from konkyo_corpus.records import Record
 from konkyo_corpus.suggestions import Suggestion
 from konkyo_corpus.tasks import ENTAILMENT, POLARITY
-from konkyo_server.db import reading
+from konkyo_server.db import reading, writing
+from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import checks, items
 from konkyo_server.db.tables.crowd import workers
+from konkyo_server.services.adjudication.decisions import Decision, decide
 from konkyo_server.services.campaigns.drafts import next_drafts, unasked_pool
 from konkyo_server.services.campaigns.lifecycle import start_campaign
 from konkyo_server.services.campaigns.rules import Rules
@@ -169,6 +174,10 @@ def test_a_decided_item_becomes_a_check_and_its_label_follows_a_mending(app, eng
     assert column(engine, items.c.label) == ["entailment"]
     assert status(engine, campaign).checks == {"entailment": 6, "non_entailment": 5}
     assert post(author, "checks/11/restore").status_code == 409
+    assert "otherwise" not in author.get(f"{BASE}/checks").text
+    in_force = column(engine, items.c.decision_id)[0]
+    decide(engine, campaign, "kenta", 1, in_force, Decision(reason="other"))
+    assert "decided the flagged checks otherwise" in author.get(f"{BASE}/checks").text
 
 
 @sqlite_only
@@ -177,3 +186,13 @@ def test_the_heading_counts_the_checks_in_use_as_they_go_and_come_back(engine, a
     for act, count in (("retire", 10), ("restore", 11), ("restore", 11)):
         assert post(author, f"checks/1/{act}").is_redirect
         assert f'<h1>Checks <span class="badge">{count}<' in author.get(f"{BASE}/checks").text
+
+
+def test_confirmed_drafts_do_not_stop_a_deletion_and_decisions_stay_append_only(engine, author):
+    for deleted in (True, False):
+        assert confirm(author, drafts(engine, drafted(engine))[0]).is_redirect
+        if deleted:
+            assert post(author, "delete").is_redirect
+            assert column(engine, items.c.id) == column(engine, decisions.c.id) == []
+    with pytest.raises(DBAPIError, match="append-only"), writing(engine) as connection:
+        connection.execute(delete(decisions))

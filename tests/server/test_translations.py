@@ -20,6 +20,7 @@ SERVER, CORPUS = (Path(package.__file__).parent for package in (konkyo_server, k
 # The corpus package reaches a page through the files that authors upload.
 SOURCES = [*SERVER.glob("services/**/*.py"), *SERVER.glob("web/*.py")]
 SOURCES += [*CORPUS.glob("tables/*.py"), *CORPUS.glob("record*.py"), CORPUS / "jrte.py"]
+SOURCES += [CORPUS / "tasks/examples.py"]
 COMMAND_LINE_ONLY = {"serving.py", "simulation.py", "sheets.py", "sheet_rows.py", "importing.py"}
 # Each call that words a message, and which argument holds it.
 SPEAKERS = {"Message": 0, "KonkyoError": 0, "BadValue": 0, "HTTPException": 1, "fault": 1}

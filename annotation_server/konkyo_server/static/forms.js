@@ -21,11 +21,14 @@ for (const form of document.querySelectorAll("form[data-guarded]")) {
   addEventListener("beforeunload", (event) => form.dataset.guarded && event.preventDefault());
 }
 
-// data-clears: choosing a file empties the field that it stands in for.
+// data-clears: choosing a file empties the field that it stands in for. Its size is checked here,
+// since the server could refuse it only by dropping the whole form.
 for (const input of document.querySelectorAll("[data-clears]")) {
   input.addEventListener("change", () => {
     const other = input.form.elements[input.dataset.clears];
     if (other) other.value = "";
+    const tooLarge = input.files[0]?.size > Number(input.dataset.mostBytes);
+    input.setCustomValidity(tooLarge ? input.dataset.tooLarge : "");
   });
 }
 

@@ -15,6 +15,7 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.text import normalise
 from konkyo_server.db import reading
+from konkyo_server.services import check_editing
 from konkyo_server.services.campaigns import checks, drafts
 from konkyo_server.services.jobs import CROWD
 from konkyo_server.services.reports.statistics import check_table
@@ -55,6 +56,7 @@ def check_list(
         crowd = reports.report(connection, campaign, CROWD)
         context = {
             "in_use": len(checks.check_labels(connection, campaign)),
+            "overruled": checks.overruled_checks(connection, campaign),
             "lacking": checks.lacks_checks(connection, campaign),
             "drafts": len(drafts.next_drafts(connection, campaign, drafts.ENOUGH_CHECKS)),
         }
@@ -79,7 +81,7 @@ def check_form(
         elif replacing:
             record = checks.check_record(checks.find_check(connection, campaign, replacing))
     page = {"record": record, "replacing": replacing, "problem": None}
-    return render(request, "check_editor.html", campaign=campaign, **page)
+    return render(request, "check_editor.html", 200, campaign=campaign, **page)
 
 
 @router.post("/new")
@@ -98,7 +100,7 @@ def save_check(
     if not record.label or (recut and record.label in campaign.kind.rationale_labels):
         return render(request, "check_editor.html", 200, **page)
     try:
-        checks.save_check(engine, campaign, author.name, record, replacing)
+        check_editing.save_check(engine, campaign, author.name, record, replacing)
     except KonkyoError as error:
         page["problem"] = translate(request, error)
         return render(request, "check_editor.html", status_of(error), **page)

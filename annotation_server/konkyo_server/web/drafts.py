@@ -9,6 +9,7 @@ from sqlalchemy import Engine
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.grading import MIN_CHECKS
 from konkyo_server.db import reading
+from konkyo_server.services import check_editing
 from konkyo_server.services.campaigns import checks, drafts
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.web.dependencies import (
@@ -79,7 +80,7 @@ def confirm(
     rationale: Annotated[tuple[int, ...], Form()] = (),
 ) -> Response:
     try:
-        batch = drafts.confirm_draft(engine, campaign, author.name, item, label, rationale)
+        batch = check_editing.confirm_draft(engine, campaign, author.name, item, label, rationale)
     except KonkyoError as error:
         return _page(request, engine, campaign, error=error)
     return redirect(campaign_url(campaign, f"drafts?last={item}&batch={batch}"))
@@ -87,7 +88,7 @@ def confirm(
 
 @router.post("/{item}/reject")
 def reject(engine: Database, campaign: NamedCampaign, item: RowId) -> Response:
-    drafts.reject_draft(engine, campaign, item)
+    check_editing.reject_draft(engine, campaign, item)
     return redirect(campaign_url(campaign, f"drafts?last={item}"))
 
 
@@ -95,5 +96,5 @@ def reject(engine: Database, campaign: NamedCampaign, item: RowId) -> Response:
 def undo(
     engine: Database, campaign: NamedCampaign, author: SignedIn, item: RowId, batch: Text = ""
 ) -> Response:
-    drafts.take_back_draft(engine, campaign, author.name, item, batch)
+    check_editing.take_back_draft(engine, campaign, author.name, item, batch)
     return redirect(campaign_url(campaign, "drafts"))

@@ -21,6 +21,7 @@ from konkyo_server.web import uploads
 from konkyo_server.web.campaign_settings import RULE_TITLES
 from konkyo_server.web.dependencies import CurrentProject, Database, TypedFields, dashboard_router
 from konkyo_server.web.faults import status_of
+from konkyo_server.web.guard import MAX_UPLOAD
 from konkyo_server.web.i18n import translate
 from konkyo_server.web.pages import campaign_url, redirect, render
 
@@ -119,6 +120,12 @@ def _form(
 ) -> Response:
     with reading(engine) as connection:
         lenders = [campaign for campaign in list_campaigns(connection) if not campaign.simulated]
+    try:
+        kinds = project_kinds(project).values()
+    except KonkyoError as fault:
+        raise KonkyoError(
+            "The project's settings must be mended first. {problem}", problem=fault
+        ) from None
     return render(
         request,
         "new_campaign.html",
@@ -126,7 +133,8 @@ def _form(
         typed=typed,
         titles={key: translate(request, title) for key, title in _TITLES.items()},
         pair_files=list(_pair_files(project)),
-        kinds=project_kinds(project).values(),
+        kinds=kinds,
+        most_bytes=MAX_UPLOAD,
         lenders=lenders,
         no_checks=_NO_CHECKS,
         problem=error and translate(request, error),

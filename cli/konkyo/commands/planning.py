@@ -73,7 +73,7 @@ def plan(
 def _print_plan(made: "Plan") -> None:
     from konkyo_server.services.campaigns.rules import Rules
 
-    pace, money = made.pace, Rules(currency=made.currency).money
+    pace, money = made.pace, Rules.model_validate({"currency": made.currency}).money
     rejected = f", of which {made.rejected_tasks:,} will be rejected" * bool(made.rejected_tasks)
     lines = {
         "Items": f"{made.items:,}",

@@ -17,7 +17,6 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import items
-from konkyo_server.services.adjudication.decisions import select_decided
 from konkyo_server.services.campaigns.checks import (
     checks_in_use,
     flaw,
@@ -26,7 +25,7 @@ from konkyo_server.services.campaigns.checks import (
 )
 from konkyo_server.services.campaigns.drafts import ENOUGH_CHECKS, POOL, unanimous_drafts
 from konkyo_server.services.campaigns.items import content_of
-from konkyo_server.services.campaigns.states import IN_PLAY, SENTENCE_COLUMNS
+from konkyo_server.services.campaigns.states import IN_PLAY, SENTENCE_COLUMNS, select_items
 from konkyo_server.services.campaigns.store import Campaign, list_campaigns
 
 Notify = Callable[[Message], None]
@@ -76,7 +75,7 @@ def campaign_checks(connection: Connection, source: Campaign) -> list[Record]:
     own = checks_in_use(connection, source)
     if not shortfall([check.label or "" for check in own]):
         return own
-    decided = select_decided().where(
+    decided = select_items().where(
         items.c.campaign_id == source.id, items.c.label.is_not(None), IN_PLAY
     )
     rows = connection.execute(decided.limit(POOL))

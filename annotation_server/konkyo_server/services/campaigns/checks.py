@@ -1,10 +1,10 @@
-"""A campaign's check questions: adding, mending, retiring and bringing them back."""
+"""A campaign's check questions: adding, retiring and bringing them back."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, delete, exists, insert, select, update
+from sqlalchemy import Connection, Engine, Row, insert, select, update
 
 from konkyo_corpus.errors import KonkyoError, Message
 from konkyo_corpus.grading import MIN_CHECKS, shortfall
@@ -13,18 +13,15 @@ from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import writing
 from konkyo_server.db.tables.campaigns import checks, items
-from konkyo_server.db.tables.crowd import assignments, tasks, workers
-from konkyo_server.services.adjudication.decisions import (
-    Decision,
-    add_decisions,
-    decision_row,
-    select_decided,
-    standing_rationale,
-)
-from konkyo_server.services.campaigns.budget import keep_open
-from konkyo_server.services.campaigns.holds import held_sentences, hold_records
+from konkyo_server.db.tables.crowd import assignments, workers
+from konkyo_server.services.campaigns.holds import hold_records
 from konkyo_server.services.campaigns.items import Content, content_columns, content_of
-from konkyo_server.services.campaigns.states import CHECK_IN_USE, IN_PLAY
+from konkyo_server.services.campaigns.states import (
+    CHECK_IN_USE,
+    IN_PLAY,
+    SENTENCE_COLUMNS,
+    select_items,
+)
 from konkyo_server.services.campaigns.store import Campaign, find_campaign, revise_campaign
 from konkyo_server.services.errors import Conflict, NotFound
 
@@ -74,6 +71,14 @@ def check_labels(connection: Connection, campaign: Campaign) -> list[str]:
     return list(connection.scalars(in_use))
 
 
+def overruled_checks(connection: Connection, campaign: Campaign) -> set[int]:
+    """The checks in use whose item an author has since excluded or labelled otherwise."""
+    same = [checks.c[name] == items.c[name] for name in ("campaign_id", "key", *SENTENCE_COLUMNS)]
+    overruled = items.c.excluded.is_not(None) | (items.c.label != checks.c.label)
+    own = select(checks.c.id).where(checks.c.campaign_id == campaign.id, CHECK_IN_USE)
+    return set(connection.scalars(own.where(*same, overruled)))
+
+
 def lacks_checks(connection: Connection, campaign: Campaign) -> bool:
     """Whether the campaign's tasks hold checks, and it has too few to guard them."""
     return bool(campaign.rules.checks_per_task and shortfall(check_labels(connection, campaign)))
@@ -104,7 +109,7 @@ def add_checks(
     """
     if not (new := _new_checks(connection, campaign, records)):
         return 0
-    promoted, stored = _items_like(connection, campaign, new), []
+    promoted, stored = items_like(connection, campaign, new), []
     for record in new:
         item = promoted.get(content_of(record))
         if item and not item.finished:
@@ -123,11 +128,12 @@ def add_checks(
     return len(new)
 
 
-def _items_like(
+def items_like(
     connection: Connection, campaign: Campaign, records: Sequence[Record]
 ) -> dict[Content, Row[Any]]:
+    """The items that may ask the same as these records, by their content."""
     asked = items.c.hypothesis if campaign.kind.paired else items.c.text
-    similar = select_decided().where(
+    similar = select(items).where(
         items.c.campaign_id == campaign.id, asked.in_({record.sentences[-1] for record in records})
     )
     return {content_of(item): item for item in connection.execute(similar)}
@@ -160,63 +166,6 @@ def _count_as_met(connection: Connection, item_id: int, check_id: int) -> None:
         connection.execute(update(workers).filter_by(id=worker.id).values(checks_met=met))
 
 
-def add_own_check(
-    connection: Connection,
-    campaign: Campaign,
-    author: str,
-    record: Record,
-    drafted_by: str | None = None,
-) -> str | None:
-    """Add a check whose answer `author` has given.
-
-    If it is an item too, that answer becomes the author's decision on it, so the item is released
-    with its label and no worker is paid for it. The decision's batch is then returned.
-    """
-    if problem := flaw(campaign.kind, replace(record, votes=None)):
-        raise KonkyoError(problem)
-    batch = None
-    item = _items_like(connection, campaign, [record]).get(content_of(record))
-    if item and not item.excluded:
-        spared = update(items).where(items.c.id == item.id, UNTOUCHED)
-        connection.execute(spared.values(needed=0, finished=True))
-        same_tokens = tuple(item.tokens) == record.tokens
-        decision = Decision(record.label, record.rationale if same_tokens else None)
-        row = decision_row(campaign.kind, item, author, decision)
-        batch = add_decisions(connection, campaign, author, [row]).token
-    if not add_checks(connection, campaign, [record], drafted_by):
-        raise Conflict("This is a check already.")
-    held = held_sentences(connection)
-    if not item and any(sentence in held for sentence in record.sentences):
-        raise KonkyoError("A check must not hold personal data, such as a name or a phone number.")
-    keep_open(connection, campaign)
-    return batch
-
-
-def save_check(
-    engine: Engine, campaign: Campaign, author: str, record: Record, replacing: int | None = None
-) -> None:
-    """Add a check that an author has written or promoted, or one `replacing` an old one."""
-    with writing(engine) as connection:
-        campaign = find_campaign(connection, campaign.name)
-        old = find_check(connection, campaign, replacing) if replacing else None
-        if old and old.retired:
-            raise Conflict("Someone has changed or retired this check meanwhile.")
-        if old:
-            withdraw_check(connection, campaign, old.id)
-        add_own_check(connection, campaign, author, record, old.drafted_by if old else None)
-        if old and not campaign.paused:
-            require_checks(connection, campaign)
-
-
-def withdraw_check(connection: Connection, campaign: Campaign, check_id: int) -> None:
-    """Delete a check, or only retire it once tasks may hold it, so they can still be graded."""
-    if connection.scalar(select(exists().where(tasks.c.campaign_id == campaign.id))):
-        connection.execute(update(checks).filter_by(id=check_id).values(retired=True))
-    else:
-        connection.execute(delete(checks).filter_by(id=check_id))
-    revise_campaign(connection, campaign)
-
-
 def find_check(connection: Connection, campaign: Campaign, check_id: int) -> Row[Any]:
     found = select(checks).filter_by(campaign_id=campaign.id, id=check_id)
     if check := connection.execute(found).first():
@@ -241,7 +190,7 @@ def set_retired(engine: Engine, name: str, check_id: int, *, retired: bool) -> N
 
 def settled_item(connection: Connection, campaign: Campaign, item_id: int) -> Record:
     """An item with the label and rationale that it has been given, to promote to a check."""
-    found = select_decided().where(items.c.campaign_id == campaign.id, items.c.id == item_id)
+    found = select_items().where(items.c.campaign_id == campaign.id, items.c.id == item_id)
     item = connection.execute(found.where(IN_PLAY, items.c.finished)).first()
     if not (item and (item.label or item.majority)):
         raise Conflict("Only a finished item with a label can become a check.")
@@ -249,7 +198,7 @@ def settled_item(connection: Connection, campaign: Campaign, item_id: int) -> Re
 
 
 def settled_record(kind: TaskKind, item: Row[Any]) -> Record:
-    """A row of `select_decided`, with its votes and the answer that stands."""
-    label = item.label or item.majority
-    rationale = tuple(standing_rationale(kind, item, label) or ())
-    return question_record(item, label=label, rationale=rationale, votes=item.votes)
+    """A row of `select_items`, with its votes and the answer that stands."""
+    votes = {name: getattr(item, name) for name in ("votes", "token_votes", "token_voters")}
+    record = question_record(item, label=item.label or item.majority, **votes)
+    return with_voted_rationale(kind, replace(record, rationale=tuple(item.rationale or ())))

@@ -4,33 +4,23 @@ Drafts are worked out when they are asked for, so they follow the suggestions an
 what the author makes of them is stored.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, Engine, delete, exists, insert, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
 from konkyo_corpus.drafting import Draft, in_order
-from konkyo_corpus.records import Record
-from konkyo_server.db import writing
 from konkyo_server.db.tables.campaigns import checks, items, rejected_drafts
-from konkyo_server.services.adjudication import history
-from konkyo_server.services.adjudication.decisions import select_decided
 from konkyo_server.services.campaigns.checks import (
     UNTOUCHED,
-    add_own_check,
     check_record,
     flaw,
     question_record,
-    require_checks,
     settled_record,
-    withdraw_check,
 )
 from konkyo_server.services.campaigns.items import content_of
-from konkyo_server.services.campaigns.states import IN_PLAY
-from konkyo_server.services.campaigns.store import Campaign, find_campaign
-from konkyo_server.services.campaigns.tallies import SAVE_TALLY, tally
-from konkyo_server.services.errors import Conflict
+from konkyo_server.services.campaigns.states import IN_PLAY, select_items
+from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.suggestions import read_suggestions
 
 ENOUGH_CHECKS = 40
@@ -65,7 +55,7 @@ def next_drafts(connection: Connection, campaign: Campaign, count: int) -> list[
 
 def unanimous_drafts(connection: Connection, campaign: Campaign) -> list[Draft]:
     """The latest settled items on which every worker agreed, and any author with them."""
-    settled = select_decided().where(
+    settled = select_items().where(
         items.c.campaign_id == campaign.id,
         items.c.finished,
         items.c.majority.is_not(None),
@@ -92,54 +82,3 @@ def _unasked_drafts(connection: Connection, campaign: Campaign) -> list[Draft]:
             draft = Draft(item.id, record, model, said.probability)
         drafts.append(draft)
     return drafts
-
-
-def confirm_draft(
-    engine: Engine, campaign: Campaign, author: str, item_id: int, label: str, marked: Sequence[int]
-) -> str | None:
-    """Make an item a check with the answer that the author saw. Returns the decision's batch."""
-    with writing(engine) as connection:
-        item = _question(connection, campaign, item_id)
-        models = read_suggestions(connection, (items.c.id == item_id) & UNTOUCHED)
-        model = next(iter(models.get(item_id, ())), None)
-        rationale = tuple(sorted(set(marked))) if label in campaign.kind.rationale_labels else ()
-        record = replace(item, label=label, rationale=rationale)
-        return add_own_check(connection, campaign, author, record, model)
-
-
-def reject_draft(engine: Engine, campaign: Campaign, item_id: int) -> None:
-    """Offer an item no more. It goes to workers like any other."""
-    with writing(engine) as connection:
-        _question(connection, campaign, item_id)
-        connection.execute(delete(rejected_drafts).filter_by(item_id=item_id))
-        connection.execute(insert(rejected_drafts), {"item_id": item_id})
-
-
-def take_back_draft(
-    engine: Engine, campaign: Campaign, author: str, item_id: int, batch: str | None
-) -> None:
-    """Undo a rejection, or the confirmation that made `batch`, and offer the item again."""
-    with writing(engine) as connection:
-        campaign = find_campaign(connection, campaign.name)
-        record = _question(connection, campaign, item_id)
-        connection.execute(delete(rejected_drafts).filter_by(item_id=item_id))
-        if not batch:
-            return
-        history.take_back(connection, campaign, author, batch)
-        own = select(checks).filter_by(campaign_id=campaign.id, key=record.id, retired=False)
-        for check in connection.execute(own).all():
-            if content_of(check) == content_of(record):
-                withdraw_check(connection, campaign, check.id)
-        if item := connection.execute(
-            select(items).where(items.c.id == item_id, UNTOUCHED)
-        ).first():
-            connection.execute(SAVE_TALLY, tally(campaign, item, (), afresh=True))
-        if not campaign.paused:
-            require_checks(connection, campaign)
-
-
-def _question(connection: Connection, campaign: Campaign, item_id: int) -> Record:
-    found = select(items).where(items.c.campaign_id == campaign.id, items.c.id == item_id, IN_PLAY)
-    if item := connection.execute(found).first():
-        return question_record(item)
-    raise Conflict("This item has been held back or excluded meanwhile.")

@@ -49,7 +49,7 @@ def item_columns(campaign_id: int, position: int, record: Record) -> dict[str, A
     }
 
 
-def content_of(row: Row[Any] | Record) -> Content:
+def content_of(row: Row[*tuple[Any, ...]] | Record) -> Content:
     """What makes two questions the same to a worker."""
     return row.premise, row.hypothesis, row.text
 

@@ -1,6 +1,8 @@
 """Deletes a campaign that holds nobody's work."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from sqlalchemy import ColumnElement, Connection, Engine, Table, delete, exists, select
 
@@ -11,6 +13,8 @@ from konkyo_server.db.tables.crowd import TASK_IS_OPEN, tasks
 from konkyo_server.services.campaigns.holds import keep_exclusions
 from konkyo_server.services.campaigns.store import Campaign, find_campaign
 from konkyo_server.services.errors import Conflict
+
+_TRIGGER = "decisions_no_delete"
 
 
 def remove_campaign(engine: Engine, name: str) -> None:
@@ -28,7 +32,8 @@ def remove_campaign(engine: Engine, name: str) -> None:
                 name=campaign.name,
             )
         keep_exclusions(connection, campaign)
-        _delete_with_dependants(connection, campaigns, campaigns.c.id == campaign.id)
+        with _decisions_deletable(connection):
+            _delete_with_dependants(connection, campaigns, campaigns.c.id == campaign.id)
 
 
 def holds_answers(connection: Connection, campaign: Campaign) -> bool:
@@ -44,9 +49,30 @@ def holds_answers(connection: Connection, campaign: Campaign) -> bool:
     return bool(connection.scalar(select(handed_in | labelled)))
 
 
+@contextmanager
+def _decisions_deletable(connection: Connection) -> Iterator[None]:
+    """Lift the append-only rule within this transaction, for the decisions that confirmed drafts.
+
+    The rule on workers' answers stays, so the database itself refuses to lose one.
+    """
+    if connection.dialect.name == "sqlite":
+        stored = f"SELECT sql FROM sqlite_master WHERE name = '{_TRIGGER}'"
+        lift, restore = f"DROP TRIGGER {_TRIGGER}", connection.exec_driver_sql(stored).scalar_one()
+    else:
+        lift, restore = (
+            f"ALTER TABLE decisions {to} TRIGGER {_TRIGGER}" for to in ("DISABLE", "ENABLE")
+        )
+    connection.exec_driver_sql(lift)
+    yield
+    connection.exec_driver_sql(restore)
+
+
 def _delete_with_dependants(
     connection: Connection, table: Table, chosen: ColumnElement[bool]
 ) -> None:
+    # PostgreSQL refuses a delete on an append-only table even if it would touch no row.
+    if not connection.scalar(select(exists().where(chosen))):
+        return
     for other in reversed(metadata.sorted_tables):
         for key in other.foreign_keys:
             if key.column.table is table and other is not table:

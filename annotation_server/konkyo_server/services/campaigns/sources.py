@@ -54,7 +54,7 @@ class Reader:
         self, source: File | Campaign, kind: TaskKind | None, notify: Notify, *, cut_anew: bool
     ) -> tuple[TaskKind, list[Record]]:
         """The checks in a file, or else those of the campaign with that name."""
-        if isinstance(source, Campaign) or not Path(source).is_file():
+        if isinstance(source, Campaign) or not Path(source).exists() or Path(source).is_dir():
             kind, checks = self._of_campaign(source, kind)
         else:
             file = self._read(source, kind, ignore_labels=False)
