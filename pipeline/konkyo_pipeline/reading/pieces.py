@@ -168,7 +168,7 @@ class _Signs:
 
     def _last_of_run(self, kind: _Kind) -> Flags:
         is_kind: Flags = self.kind == kind
-        return is_kind & ~(self.touches_next & np.roll(is_kind, -1))
+        return np.asarray(is_kind & ~(self.touches_next & np.roll(is_kind, -1)))
 
     def _past_blanks(self, signs: Places) -> Places:
         """Each of `signs`, or the last of the blanks that follow it."""
