@@ -31,7 +31,7 @@ CONFIG = {
 }
 
 
-def potato_cost(program):
+def potato_cost(program: str) -> tuple[float, float]:
     """Wall and server CPU seconds for one judgment, with 16 workers on 2,000 pairs."""
     port = free_port()
     with TemporaryDirectory() as folder:
@@ -51,7 +51,7 @@ def potato_cost(program):
             server.kill()
 
 
-def _register(server, port, number):
+def _register(server: psutil.Popen, port: int, number: int) -> httpx.Client:
     client = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, follow_redirects=True)
     while server.poll() is None:
         with suppress(httpx.ConnectError):
@@ -61,11 +61,11 @@ def _register(server, port, number):
     raise SystemExit("Potato did not start.")
 
 
-def _work(client):
+def _work(client: httpx.Client) -> int:
     judged = set()
     for _ in range(JUDGMENTS_EACH):
         page = client.get("/annotate").text
-        item = {"instance_id": re.search(r'id="instance_id"[^>]*value="(\w+)"', page)[1]}
+        item = {"instance_id": re.findall(r'id="instance_id"[^>]*value="(\w+)"', page)[0]}
         answer = {"annotations": {"label:yes": "yes"}, "span_annotations": []}
         assert client.post("/updateinstance", json=item | answer).json()["status"] == "success"
         client.post("/annotate", json=item | {"action": "next_instance"}).raise_for_status()

@@ -89,3 +89,24 @@ def test_a_campaign_needs_ten_checks_with_two_answers():
     assert "at least 10" in shortfall(["a", "b"] * 4)
     assert "two different answers" in shortfall(["a"] * 12)
     assert shortfall(["a"] * 9 + ["b"]) is None
+
+
+@pytest.mark.parametrize(
+    ("premise", "rationale", "passes"),
+    [
+        ("駅から歩いて行けます。", (0, 2), True),
+        ("駅から歩いて行けます。", (2,), True),
+        ("朝食は七時からです。", (2,), False),
+    ],
+)
+def test_the_whole_sentence_is_right_for_an_unrelated_pair_only(premise, rationale, passes):
+    tokens = ("朝食", "が", "豪華", "でし", "た")
+    record = Record("c", premise, tokens=tokens, label="non_entailment", rationale=rationale)
+    assert Check(record).passes(Answer("non_entailment", (0, 1, 2, 3, 4))) is passes
+
+
+def test_preferred_checks_come_first_unless_met_or_of_one_label():
+    by_label = {"yes": [1, 2, 3], "no": [4, 5, 6]}
+    assert choose_checks(by_label, [], 2, Random(0), [5, 3]) == [5, 3]
+    assert choose_checks(by_label, [5, 6], 2, Random(0), [5, 3]) == [3, 4]
+    assert choose_checks(by_label, [5, 6], 2, Random(0), [2, 3]) == [2, 4]

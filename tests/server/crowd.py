@@ -1,10 +1,14 @@
 """Made-up campaigns, and workers who answer them through the API."""
 
+from collections import Counter
+
 from fastapi.testclient import TestClient
+from sqlalchemy import select, update
 
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT
-from konkyo_server.db import reading
+from konkyo_server.db import reading, writing
+from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks
 from konkyo_server.services.campaigns.lifecycle import start_campaign, status_of
 from konkyo_server.services.campaigns.rules import Rules
 
@@ -30,9 +34,42 @@ def make_campaign(engine, items=20, name="base", simulated=False, **rules):
     )
 
 
+def campaign_of(engine, kind, items, **rules):
+    """A campaign of any kind, whose questions begin with their label. Token 1 takes the mark."""
+
+    def record(name, number, known):
+        label = kind.labels[number % len(kind.labels)]
+        tokens = (f"{label} ", f"{name}{number}", "は", "こちら", "です")
+        text = "".join(tokens)
+        content = {"premise": text, "hypothesis": text} if kind.paired else {"text": text}
+        answer = {"label": label, "rationale": (1,) if label in kind.rationale_labels else None}
+        return Record(f"{name}{number}", tokens=tokens, **content, **answer if known else {})
+
+    records = [record("item", number, False) for number in range(items)]
+    checks = [record("check", number, True) for number in range(12)]
+    return start_campaign(engine, kind.name, kind, records, checks, Rules(**rules))
+
+
+def as_written(kind, question):
+    label = question.get("premise", question.get("text")).split()[0]
+    return {"label": label, "tokens": [1] if label in kind.rationale_labels else []}
+
+
 def status(engine, campaign):
     with reading(engine) as connection:
         return status_of(connection, campaign)
+
+
+def overlap(engine):
+    """How many items have each number of counted judgments."""
+    with reading(engine) as connection:
+        counted = select(judgments.c.item_id).select_from(COUNTED_JUDGMENTS)
+        return Counter(Counter(connection.scalars(counted)).values())
+
+
+def lapse(engine):
+    with writing(engine) as connection:
+        connection.execute(update(tasks).values(expires_at=0))
 
 
 def is_check(question):

@@ -7,6 +7,8 @@ from konkyo_server.db.tables.accounts import author_sessions, authors, setup_lin
 from konkyo_server.services import accounts
 from konkyo_server.services.errors import NotSignedIn
 from konkyo_server.web.dependencies import AUTHOR_COOKIE
+from konkyo_server.web.serving import serve
+from konkyo_server.web.settings import link_base
 from tests.server.conftest import PASSWORD, sqlite_only
 
 
@@ -72,3 +74,26 @@ def test_signing_in_leads_only_into_the_dashboard(client, new_author):
     for wanted, reached in [("/dashboard/x", "/dashboard/x"), ("//evil.example", "/dashboard")]:
         reply = post(client, f"/login?next={wanted}", name="ＡＹＵＭＩ", password=PASSWORD)
         assert reply.headers["location"] == reached
+
+
+def test_revoking_an_author_ends_their_password_until_they_are_invited_again(engine, new_author):
+    new_author()
+    accounts.sign_out_everywhere(engine, "ayumi")
+    accounts.sign_in(engine, "ayumi", PASSWORD)
+    accounts.revoke_author(engine, "ayumi")
+    with pytest.raises(NotSignedIn):
+        accounts.sign_in(engine, "ayumi", PASSWORD)
+    new_author()
+    accounts.sign_in(engine, "ayumi", PASSWORD)
+
+
+def test_printed_links_name_the_server_that_is_running(project):
+    seen = []
+
+    def look_and_stop(base_url):
+        seen.extend((base_url, link_base(project), link_base(project, "https://crowd.example")))
+        raise KeyboardInterrupt
+
+    serve(project, port=0, on_ready=look_and_stop)
+    assert seen[1:] == [seen[0], "https://crowd.example"]
+    assert seen[0] != link_base(project) == "http://127.0.0.1:8000"

@@ -8,18 +8,19 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from fastapi.testclient import TestClient
-from sqlalchemy import delete, insert, select, text, update
+from sqlalchemy import delete, event, insert, select, text, update
 from sqlalchemy.exc import IntegrityError, OperationalError
 
+from konkyo import export_release, read_release
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_server.db import opened, reading, upgrade, writing
+from konkyo_server.db import group_commit, opened, reading, upgrade, writing
 from konkyo_server.db.backup import back_up, restore
-from konkyo_server.db.engine import connect, sqlite_url
 from konkyo_server.db.group_commit import GroupCommit
 from konkyo_server.db.tables import metadata
 from konkyo_server.db.tables.crowd import judgments
 from konkyo_server.db.tables.release import splits
+from konkyo_server.services.campaigns.lifecycle import campaign_statuses, pause_campaign
 from konkyo_server.web.app import create_app
 from konkyo_server.web.settings import ServeSettings
 from tests.server.conftest import sqlite_only
@@ -153,10 +154,40 @@ def test_commits_are_durable_and_the_file_is_private(project, engine):
     assert project.database.stat().st_mode & 0o077 == 0
 
 
-def test_health_follows_the_database(app, client, tmp_path):
-    assert client.get("/healthz").status_code == 200
-    app.state.engine = connect(sqlite_url(tmp_path / "gone" / "konkyo.db"))
+def test_a_stuck_writer_gives_workers_and_the_health_check_a_503(project, app, engine, monkeypatch):
+    monkeypatch.setattr(group_commit, "WAIT_SECONDS", 0.05)
+    worker = Worker(app, make_campaign(engine))
+    with opened(project) as another_program, writing(another_program):
+        assert worker.client.post("/api/tasks").status_code == 503
+        assert worker.client.get("/healthz").status_code == 503
+    with writing(engine):
+        assert worker.client.get("/healthz").status_code == 503
+    assert worker.client.get("/healthz").status_code == 200
+    assert worker.do()["accepted"]
+
+
+@sqlite_only
+def test_the_health_check_fails_on_a_full_disk(client, engine):
+    engine.dispose()
+    event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA max_page_count = 1"))
     assert client.get("/healthz").status_code == 503
+
+
+@sqlite_only
+def test_a_read_only_project_is_listed_exported_and_backed_up_but_not_changed(
+    project, app, engine, tmp_path, monkeypatch
+):
+    Worker(app, make_campaign(engine, per_item=1)).finish()
+    before = {path: path.read_bytes() for path in project.root.glob("konkyo.db*")}
+    # Permissions would not stop a test that runs as root.
+    monkeypatch.setattr(upgrade.os, "access", lambda path, mode: path != project.root)
+    assert campaign_statuses(project)[0].judgments == 20
+    export_release(project, tmp_path / "release")
+    assert len(read_release(tmp_path / "release")["base"]) == 20
+    back_up(project, tmp_path / "backup.db")
+    with pytest.raises(KonkyoError, match="read-only"):
+        pause_campaign(project, "base")
+    assert before == {path: path.read_bytes() for path in project.root.glob("konkyo.db*")}
 
 
 def test_a_wrong_database_url_is_named_without_its_password(project, monkeypatch, tmp_path):

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import count
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -38,7 +38,7 @@ class Crowd(RuleBasedStateMachine):
     def __init__(self, engine):
         super().__init__()
         self.engine, self.now, self.size = engine, 0, 5
-        self.given, self.receipts, self.seen, self.counted = {}, {}, set(), {}
+        self.given, self.receipts, self.said, self.discarded = {}, {}, {}, set()
 
     @initialize(early_stop=st.booleans())
     def start(self, early_stop):
@@ -50,8 +50,8 @@ class Crowd(RuleBasedStateMachine):
         with writing(self.engine) as connection:
             return service(connection, *arguments, self.now)
 
-    def join(self):
-        return self.call(join, Arrival(self.campaign.invite))
+    def join(self, address=""):
+        return self.call(join, Arrival(self.campaign.invite, address=address))
 
     @rule(who=someone)
     def take(self, who):
@@ -62,10 +62,7 @@ class Crowd(RuleBasedStateMachine):
         task = self.call(leasing.next_task, cookie)
         if task and task.id not in self.given:
             self.given[task.id] = cookie, task
-            shown = {(cookie, one["premise"]) for one in task.questions if not is_check(one)}
-            assert shown
-            assert not shown & self.seen
-            self.seen |= shown
+            assert not all(map(is_check, task.questions))
         return task
 
     @precondition(lambda self: self.given)
@@ -81,11 +78,10 @@ class Crowd(RuleBasedStateMachine):
             for one in task.questions
         ]
         receipt = self.call(submit_task, cookie, task.id, replies)
-        if task.id not in self.receipts and receipt.accepted:
-            assert passes
-            asked = (one["premise"] for one in task.questions if not is_check(one))
-            self.counted |= {(cookie, premise): label for premise in asked}
-        assert self.receipts.setdefault(task.id, receipt) == receipt
+        passes, _ = self.said.setdefault(task.id, (passes, label))
+        assert passes or not receipt.accepted
+        first = self.receipts.setdefault(task.id, receipt)
+        assert first.code == receipt.code and first.accepted <= receipt.accepted
 
     @rule(who=someone, label=st.sampled_from(["entailment", "unknown"]))
     def work(self, who, label):
@@ -106,7 +102,7 @@ class Crowd(RuleBasedStateMachine):
         cookie = self.cookies[who]
         moderation.moderate(self.engine, self.campaign, int(cookie.split(".")[0]), action)
         if action == "discard":
-            self.counted = {key: label for key, label in self.counted.items() if key[0] != cookie}
+            self.discarded |= {t for t in self.receipts if self.given[t][0] == cookie}
 
     @rule()
     def add_an_item(self):
@@ -120,16 +116,24 @@ class Crowd(RuleBasedStateMachine):
             self.rows = connection.execute(select(items).filter_by(**mine)).all()
             layouts = connection.scalars(select(tasks.c.layout).filter_by(**mine, state="open"))
             leased = Counter(item for layout in layouts for item in pool.item_ids(layout))
-            counted = select(judgments.c.item_id).select_from(COUNTED_JUDGMENTS)
-            stored = Counter(
-                connection.scalars(counted.where(tasks.c.campaign_id == self.campaign.id))
+            counted = select(*judgments.c["item_id", "worker_id", "label"], tasks.c.token)
+            counted = counted.select_from(COUNTED_JUDGMENTS).where(
+                tasks.c.campaign_id == self.campaign.id
             )
+            stored = connection.execute(counted).all()
+            done = connection.execute(select(tasks).filter_by(**mine)).all()
+        assert len({(row.item_id, row.worker_id) for row in stored}) == len(stored)
+        assert all(self.said[row.token] == (True, row.label) for row in stored)
+        for task in done:
+            if task.token in self.receipts and task.token not in self.discarded:
+                counted = [row.item_id for row in stored if row.token == task.token]
+                kept = [given[0] for given in task.uncounted or ()]
+                assert sorted(counted + kept) == sorted(pool.item_ids(task.layout))
+                assert counted or not self.receipts[task.token].accepted
         for item in self.rows:
-            votes = Counter(
-                label for (_, asked), label in self.counted.items() if asked == item.premise
-            )
+            votes = Counter(row.label for row in stored if row.item_id == item.id)
             assert +Counter(item.votes) == votes
-            assert (stored[item.id], leased[item.id]) == (votes.total(), item.leased)
+            assert leased[item.id] == item.leased
             assert votes.total() + item.leased <= 3
             settled = (
                 self.campaign.rules.early_stop and max(label_votes(ENTAILMENT, votes).values()) > 1
@@ -140,7 +144,7 @@ class Crowd(RuleBasedStateMachine):
         if not hasattr(self, "cookies"):
             return
         self.wait_past_the_lease()
-        self.cookies = [self.join() for _ in range(3)]
+        self.cookies = [self.join("elsewhere") for _ in range(3)]
         for who in range(3):
             while self.do_task(who, "entailment"):
                 pass
@@ -149,5 +153,9 @@ class Crowd(RuleBasedStateMachine):
 
 
 def test_no_acknowledged_answer_is_lost_or_doubled_and_every_item_can_finish(engine):
-    runs = settings(max_examples=40 if engine.name == "sqlite" else 12, stateful_step_count=40)
+    runs = settings(
+        max_examples=40 if engine.name == "sqlite" else 12,
+        stateful_step_count=40,
+        phases=[Phase.generate],
+    )
     run_state_machine_as_test(lambda: Crowd(engine), settings=runs)

@@ -1,9 +1,11 @@
 import pytest
 
-from konkyo_server.db import reading
+from konkyo_server.db import reading, writing
+from konkyo_server.services.campaigns.rules import Rules
+from konkyo_server.services.campaigns.store import revise_campaign
 from konkyo_server.services.crowd.devices import shared_identities
 from tests.server.conftest import sqlite_only
-from tests.server.crowd import Worker, careless, make_campaign
+from tests.server.crowd import Worker, careless, make_campaign, overlap
 
 
 def test_knowing_a_workers_id_or_task_gives_nothing_of_theirs(app, engine):
@@ -45,6 +47,65 @@ def test_a_browser_is_known_again_in_each_campaign(app, engine):
     assert worker.standing()["worker"] == "named later"
 
 
+def test_a_browser_meets_an_item_once_under_any_id(app, engine):
+    worker = Worker(app, make_campaign(engine), "a")
+    first = worker.take()
+    worker.join(worker="b")
+    assert len(worker.finish()) == 1
+    assert worker.put(first).json()["accepted"]
+    worker.join(worker="c")
+    assert worker.take() is None
+    assert overlap(engine) == {1: 20}
+
+
+def test_a_block_follows_the_browser_and_the_id_in_any_case(app, engine):
+    campaign = make_campaign(engine, 50)
+    worker = Worker(app, campaign)
+    for name in ("taro123", "taro456", "taro789"):
+        worker.join(worker=name)
+        worker.do(careless)
+    worker.join(worker="hana")
+    assert (worker.take(), worker.standing()["status"]) == (None, "blocked")
+    assert Worker(app, campaign, "Taro123").joined.status_code == 409
+    # The blocked browser has only typed her id, which is no fault of hers.
+    assert Worker(app, campaign, "hana", address="192.0.2.1").do()["accepted"]
+
+
+def test_a_return_code_makes_one_person_of_two_browsers_work(app, engine):
+    campaign = make_campaign(engine)
+    phone, desk = Worker(app, campaign, "Jiro_S"), Worker(app, campaign, "jiro2")
+    phone.do(careless), desk.do()
+    desk.join(worker="jiro_s", code=phone.standing()["return_code"])
+    assert desk.join(worker="JIRO_S").is_success
+    assert desk.standing() == phone.standing()
+    assert len(phone.finish()) == 1
+    assert overlap(engine) == {1: 20}
+
+
+@sqlite_only
+@pytest.mark.parametrize("platform", ["crowdworks", "lancers"])
+def test_a_platform_that_pays_by_id_needs_one_even_of_who_began_without(app, engine, platform):
+    campaign = make_campaign(engine)
+    worker = Worker(app, campaign)
+    code = worker.do()["code"]
+    with writing(engine) as connection:
+        revise_campaign(connection, campaign, rules=Rules(platform=platform).model_dump())
+    assert Worker(app, campaign, " ").joined.status_code == worker.join().status_code == 422
+    worker.join(worker="hana")
+    assert worker.standing()["tasks"][0]["code"] == code
+
+
+@sqlite_only
+def test_prolifics_link_comes_only_when_no_more_can_be_done(app, engine):
+    codes = {"prolific_code": "GOOD", "prolific_review_code": "LOOK", "tasks_per_submission": 5}
+    campaign = make_campaign(engine, platform="prolific", **codes)
+    worker = Worker(app, campaign, "pid", submission="first")
+    worker.do()
+    assert worker.standing()["completion_url"] is None
+    worker.do()
+    assert worker.standing()["completion_url"].endswith("cc=LOOK")
+
+
 def test_likely_shared_identities_are_flagged(app, engine):
     campaign = make_campaign(engine)
     Worker(app, campaign, "one").join(worker="two")
@@ -77,7 +138,7 @@ def test_a_prolific_submission_is_one_task_and_ends_at_its_code(app, engine):
 
 @sqlite_only
 def test_a_leftover_prolific_code_sends_no_other_platforms_worker_to_prolific(app, engine):
-    worker = Worker(app, make_campaign(engine, platform="crowdworks", prolific_code="GOOD"))
+    worker = Worker(app, make_campaign(engine, platform="crowdworks", prolific_code="GOOD"), "hana")
     assert worker.do()["code"]
     assert worker.standing()["completion_url"] is None
 

@@ -1,42 +1,35 @@
 import re
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from sqlalchemy import event, select, update
 
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import POLARITY
+from konkyo_corpus.tasks import FEATURE, NLI, POLARITY, TaskKind
 from konkyo_server.db import opened, reading, writing
-from konkyo_server.db.tables.campaigns import items
-from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks
+from konkyo_server.db.tables.campaigns import checks, items
+from konkyo_server.db.tables.crowd import judgments
 from konkyo_server.services.campaigns import lifecycle
 from konkyo_server.services.campaigns.rules import Rules
+from konkyo_server.services.campaigns.store import revise_campaign
 from konkyo_server.web.app import create_app
 from konkyo_server.web.settings import ServeSettings
 from tests.server.conftest import sqlite_only
 from tests.server.crowd import (
     Worker,
     answers,
+    as_written,
+    campaign_of,
     careful,
     careless,
     is_check,
+    lapse,
     make_campaign,
+    overlap,
     pairs,
     status,
 )
-
-
-def overlap(engine):
-    """How many items have each number of counted judgments."""
-    with reading(engine) as connection:
-        counted = select(judgments.c.item_id).select_from(COUNTED_JUDGMENTS)
-        return Counter(Counter(connection.scalars(counted)).values())
-
-
-def lapse(engine):
-    with writing(engine) as connection:
-        connection.execute(update(tasks).values(expires_at=0))
 
 
 def test_three_workers_finish_a_campaign_with_a_short_last_task(app, engine):
@@ -79,7 +72,7 @@ def test_drawing_items_reads_only_the_index_of_vacant_ones(app, engine):
             plans.append(str(cursor.execute(f"{prefix} {statement}", parameters).fetchall()))
 
     assert len(worker.take()["questions"]) == 5
-    assert len(plans) == 2
+    assert len(plans) == 3
     assert all(re.search(r"ix_items_vacant.*\bid ?>", plan) for plan in plans), plans
 
 
@@ -93,14 +86,57 @@ def test_a_task_is_graded_once(app, engine):
     assert not overlap(engine)
 
 
-def test_rejected_items_go_to_others_but_never_back_to_the_worker(app, engine):
-    campaign = make_campaign(engine, 10, per_item=1)
-    failing, waiting = Worker(app, campaign), Worker(app, campaign)
-    task = failing.take()
-    assert waiting.take() is None
-    failing.put(task, careless)
-    assert failing.take() is None
-    assert waiting.do()["accepted"]
+def test_a_worker_redoes_rejected_items_once_nothing_new_is_left(app, engine):
+    worker = Worker(app, make_campaign(engine, 20, per_item=1))
+    given = []
+    for how in (careless, careful, careful):
+        given.append({one["premise"] for one in worker.take()["questions"] if not is_check(one)})
+        worker.do(how)
+    assert given[0] == given[2] != given[1]
+    assert (worker.take(), overlap(engine)) == (None, {1: 20})
+
+
+def test_late_answers_count_wherever_their_place_is_still_free(app, engine):
+    campaign = make_campaign(engine, 20)
+    first, second, slow = (Worker(app, campaign) for _ in range(3))
+    first.finish(), second.finish(), slow.do()
+    task = slow.take()
+    lapse(engine)
+    assert first.take() is None
+    with writing(engine) as connection:
+        revise_campaign(connection, campaign, rules=Rules(task_size=4).model_dump())
+    assert Worker(app, campaign).do()["accepted"]
+    assert slow.client.get(f"/api/tasks/{task['id']}").json() == task
+    assert slow.put(task).json()["accepted"]
+    assert overlap(engine) == {3: 20}
+
+
+@sqlite_only
+def test_an_open_task_no_longer_shows_what_has_been_held_since(app, engine):
+    campaign = make_campaign(engine, 10)
+    worker = Worker(app, campaign)
+    asked = worker.take()["questions"]
+    private = [next(one for one in asked if is_check(one) == check) for check in (True, False)]
+    with writing(engine) as connection:
+        for table, question in zip((checks, items), private, strict=True):
+            held = update(table).filter_by(premise=question["premise"])
+            connection.execute(held.values(hold="withheld"))
+        revise_campaign(connection, campaign)
+    assert worker.take()["questions"] == [one for one in asked if one not in private]
+    assert worker.do()["accepted"]
+    assert overlap(engine) == {1: 9}
+
+
+@sqlite_only
+def test_a_worker_is_told_why_there_is_no_task(app, engine):
+    campaign = make_campaign(engine, 10, per_item=2)
+    first, second, third = (Worker(app, campaign) for _ in range(3))
+    first.do(), second.take()
+    assert [one.standing()["shortage"] for one in (first, third)] == ["all_seen", "all_taken"]
+    lapse(engine)
+    assert [one.standing()["shortage"] for one in (first, third)] == ["all_seen", None]
+    second.do()
+    assert third.standing()["shortage"] == "finished"
 
 
 def test_a_lapsed_task_is_kept_until_another_worker_needs_it(app, engine):
@@ -221,11 +257,9 @@ def test_occasional_slips_do_not_block(app, engine):
 @sqlite_only
 def test_a_sentence_task_sends_text_and_records_the_time_on_each(app, engine):
     labels = POLARITY.labels * 4
-    checks = [Record(f"c{n}", text=f"{label} {n}", label=label) for n, label in enumerate(labels)]
+    known = [Record(f"c{n}", text=f"{label} {n}", label=label) for n, label in enumerate(labels)]
     sentences = [Record("s", text="neutral 文")]
-    campaign = lifecycle.start_campaign(
-        engine, "pn", POLARITY, sentences, checks, Rules(per_item=5)
-    )
+    campaign = lifecycle.start_campaign(engine, "pn", POLARITY, sentences, known, Rules(per_item=5))
     assert list(Worker(app, campaign).take()["questions"][0]) == ["id", "text"]
     lapse(engine)
     for _ in range(6):
@@ -233,3 +267,22 @@ def test_a_sentence_task_sends_text_and_records_the_time_on_each(app, engine):
     assert overlap(engine) == {5: 1}
     with reading(engine) as connection:
         assert set(connection.scalars(select(judgments.c.seconds))) == {2.5}
+
+
+MARKED_SENTENCE = TaskKind.of(
+    "noise", {"question": "騒音？", "labels": [{"name": "yes", "rationale": True}, "no"]}
+)
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("kind", "sizes"), [(NLI, [12, 12]), (MARKED_SENTENCE, [12, 12]), (FEATURE, [14, 12])]
+)
+def test_any_kind_is_asked_and_two_bare_labels_begin_with_more_checks(app, engine, kind, sizes):
+    campaign = campaign_of(engine, kind, 20)
+    worker = Worker(app, campaign)
+    for size in sizes:
+        task = worker.take()
+        assert len(task["questions"]) == size
+        assert worker.put(task, partial(as_written, kind)).json()["accepted"]
+    assert overlap(engine) == {1: 20}

@@ -27,6 +27,7 @@ from konkyo_server.services.crowd.pool import (
     OPEN_TASK,
     QUESTIONS,
     SAVE_TASK,
+    Draw,
     Layout,
     draw,
     item_ids,
@@ -69,7 +70,7 @@ def next_task(connection: Connection, cookie: str, now: float) -> Task | None:
     if obstacle(connection, campaign, worker):
         return None
     drawn = draw(connection, campaign, worker, now)
-    return _issue(connection, setup, worker, drawn, now) if drawn else None
+    return _issue(connection, setup, worker, drawn, now) if drawn.rows else None
 
 
 def own_task(connection: Connection, cookie: str, token: str) -> tuple[Row[Any], Row[Any]]:
@@ -120,12 +121,12 @@ def _issue(
     connection: Connection,
     setup: TaskSetup,
     worker: Row[Any],
-    drawn: Sequence[Row[Any]],
+    drawn: Draw,
     now: float,
 ) -> Task:
     rules, token = setup.campaign.rules, new_token()
-    rows = {row.id: row for row in drawn}
-    checks, companions = _checks(setup, worker, drawn)
+    rows = {row.id: row for row in drawn.rows}
+    checks, companions = _checks(setup, worker, drawn.rows)
     echoes = _echoes(connection, worker, checks, rows)
     sources = {"item": rows, "check": checks, "echo": echoes}
     layout = [(source, row_id) for source, ids in sources.items() for row_id in ids]
@@ -148,7 +149,7 @@ def _issue(
         _claim_id(connection, worker)
     progress = {
         "who": worker.person,
-        "tasks_given": worker.tasks_given + 1,
+        "tasks_given": worker.tasks_given + (not drawn.is_redo),
         "last_item": max(worker.last_item, *rows),
         "checks_met": [check for check in worker.checks_met if check not in checks] + checks,
     }

@@ -6,7 +6,7 @@ at most in each item. The statements are built once: building one costs more tha
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     Connection,
@@ -72,13 +72,17 @@ _LAPSED = select(tasks).where(
 )
 
 
+class Draw(NamedTuple):
+    rows: list[Row[Any]]
+    is_redo: bool
+    """Whether the worker has had all of these before. Such a task is not one of `max_tasks`."""
+
+
 def item_ids(layout: Layout, sources: Collection[str] = ("item",)) -> list[int]:
     return [row_id for source, row_id in layout if source in sources]
 
 
-def draw(
-    connection: Connection, campaign: Campaign, worker: Row[Any], now: float
-) -> list[Row[Any]]:
+def draw(connection: Connection, campaign: Campaign, worker: Row[Any], now: float) -> Draw:
     """Assign a task's worth of items: new ones, and failing those, ones that the worker lost."""
     size = campaign.rules.task_size
     pool = {"campaign": campaign.id, "count": size}
@@ -93,12 +97,12 @@ def draw(
             connection, campaign, size - len(drawn), worker.id
         ):
             drawn = list(connection.execute(_UNSEEN, pool))
-    if len(drawn) < size:
-        drawn += connection.execute(_RETURNED, pool | {"count": size - len(drawn)})
+    if (new := len(drawn)) < size:
+        drawn += connection.execute(_RETURNED, pool | {"count": size - new})
         reassign(connection, worker.id, worker.person, [row.id for row in drawn])
     else:
         connection.execute(_ASSIGN, [{"worker_id": worker.id, "item_id": row.id} for row in drawn])
-    return drawn
+    return Draw(drawn, is_redo=not new)
 
 
 def reassign(connection: Connection, worker_id: int, person: str, ids: Sequence[int]) -> None:

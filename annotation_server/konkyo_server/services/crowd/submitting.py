@@ -95,6 +95,9 @@ def submit_task(
     connection.execute(SAVE_TASK, outcome)
 
     _note_result(connection, campaign.rules, worker, grade)
+    # A pass that must wait may be luck, so it says nothing for the address.
+    if not worker.proof and (counts or not grade.passed):
+        _note_newcomer(connection, worker, grade.passed)
     if counts and not grade.doubt and (worker.doubt or worker.proof < screening.FULL_PROOF):
         confirm_tasks(connection, campaign, worker.person, now)
     return Receipt.of(outcome["state"], outcome["code"])
@@ -167,8 +170,6 @@ def _note_result(connection: Connection, rules: Rules, worker: Row[Any], grade: 
     if grade.passed:
         record["last_answers"] = [given[:3] for given in grade.answers]
     connection.execute(SAVE_RECORD, record)
-    if not worker.proof:
-        _note_newcomer(connection, worker, grade.passed)
     if worker.blocked:
         return
     if not grade.passed and not screening.failures_left(recent, rules.block_after):
