@@ -121,7 +121,7 @@ def test_practice_is_graded_as_a_check_is_and_can_be_repeated(new_page, engine):
     page.goto(f"/join/{make_campaign(engine).invite}")
     page.click("#practise")
     expect(page.locator("#asking")).to_be_visible()
-    for keys in ("c", "12", "1"):  # The second marks one word more than the answer does.
+    for keys in ("c", "23", "1"):  # The second marks one word more than the answer does.
         page.keyboard.type(keys + "\n")
         expect(page.locator("#feedback")).to_contain_text("That is right.")
         page.keyboard.press("Enter")
