@@ -55,6 +55,9 @@ def filter_command(
     id_column: Annotated[
         str | None, option("The review id's column, if not a usual name.", "C")
     ] = None,
+    date_column: Annotated[
+        str | None, option("The review date's column, if not a usual name.", "C")
+    ] = None,
     encoding: Encoding = None,
     min_frequency: Annotated[
         int | None, option("Drop rarer sentences. [default: 2, or 1 to fill the pool]", "N")

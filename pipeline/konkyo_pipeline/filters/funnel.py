@@ -64,7 +64,8 @@ def filter_reviews(
         counts = count_sentences(project, files, settings.layout, runner, database)
         notes += spell_notes(counts.totals.notes, files)
         if duplicates := counts.totals.duplicate_reviews:
-            notes.append(f"Duplicate reviews (same id and text), counted once: {duplicates:,}.")
+            what = "Duplicate reviews (same id and text, or in overlapping files)"
+            notes.append(f"{what}, counted once: {duplicates:,}.")
         with atomic_folder(results_folder(project)) as folder:
             sieve = Sieve(project, runner, database, folder)
             sieve.seconds["read"] = time.perf_counter() - started

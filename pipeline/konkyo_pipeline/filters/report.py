@@ -1,6 +1,6 @@
 """The funnel: what a run did, as it is shown and stored."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 
@@ -32,6 +32,8 @@ class Funnel:
     written_once: int
     """How many of the candidates occur once."""
     stopped_early: bool
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How much of the reviews was no sentence, by kind: site_words, stumps and so on."""
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)

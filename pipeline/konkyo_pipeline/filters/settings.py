@@ -29,6 +29,7 @@ class FilterOptions(TypedDict, total=False):
     columns: Sequence[str | int] | None
     group_column: str | int | None
     id_column: str | int | None
+    date_column: str | int | None
     encoding: str | None
     stages: Sequence[StageEntry] | None
     keep: Sequence[str] | None
@@ -56,6 +57,7 @@ class FilterSettings(Settings):
     columns: tuple[str | int, ...] = ()
     group_column: str | int | None = None
     id_column: str | int | None = None
+    date_column: str | int | None = None
     encoding: str | None = None
 
     stages: tuple[StageEntry, ...] = ("length", "predicate", "privacy", "feature", "polarity")
@@ -141,11 +143,11 @@ class FilterSettings(Settings):
 
     @property
     def layout(self) -> Layout:
-        group, review_id = (
+        group, review_id, date = (
             None if column is None else str(column)
-            for column in (self.group_column, self.id_column)
+            for column in (self.group_column, self.id_column, self.date_column)
         )
-        return Layout(tuple(map(str, self.columns)), group, review_id, self.encoding)
+        return Layout(tuple(map(str, self.columns)), group, review_id, self.encoding, date)
 
     @property
     def knp(self) -> KnpOptions:

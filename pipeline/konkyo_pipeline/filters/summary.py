@@ -61,6 +61,7 @@ def sum_up(
         {stage.name: round(sieve.seconds[stage.name], 2) for stage in counted},
         written_once,
         settings.stops_early,
+        totals.left_out,
     )
 
 
