@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.japanese.marks import without_marks
+from konkyo_corpus.japanese.marks import usual_spellings
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.pool import too_rare
 from konkyo_pipeline.filters.processors import close_processors, open_processor
@@ -20,7 +20,6 @@ from konkyo_pipeline.pairing.screens import Screen, project_screens
 from konkyo_pipeline.reading import split_sentences
 
 _MOST_SENTENCES = 100
-_USUAL_ENDINGS = ("。", "!", "")
 
 
 @dataclass(frozen=True)
@@ -55,20 +54,16 @@ def explain(project: Project, text: str, withheld: Container[str] = ()) -> list[
     with ExitStack() as stack:
         stack.callback(close_processors)
         database = stack.enter_context(open_database(project))
-        counts = _counts(run, database, [form for text in typed for form in _spellings(text)])
+        counts = _counts(run, database, [form for text in typed for form in usual_spellings(text)])
         explained = []
         for sentence in typed:
-            seen = next((form for form in _spellings(sentence) if form in counts), None)
+            seen = next((form for form in usual_spellings(sentence) if form in counts), None)
             database.register("asked", pa.table({"text": [seen or sentence]}))
             explained.append(
                 _seen(run, database, counts[seen]) if seen else _unseen(run, stages, sentence)
             )
     screens = project_screens(project)
     return [replace(one, screens=screens.match(one.text)) for one in explained]
-
-
-def _spellings(text: str) -> list[str]:
-    return [text, *(without_marks(text) + ending for ending in _USUAL_ENDINGS)]
 
 
 def _counts(run: Run, database: Database, texts: list[str]) -> dict[str, int]:

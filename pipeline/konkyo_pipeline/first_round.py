@@ -23,6 +23,7 @@ def filter_and_pair(
     reviews: Reviews,
     on_filtered: Callable[[Funnel], None] = lambda funnel: None,
     withheld: Container[str] = (),
+    tokeniser_in_use: bool = False,
     **options: Unpack[RunOptions],
 ) -> tuple[Funnel, Round]:
     """`filter_reviews`, then `pair_base`. `options` are the settings of either."""
@@ -40,4 +41,4 @@ def filter_and_pair(
         on_filtered(funnel)
         if not funnel.stages[-1].kept:
             raise KonkyoError(f"There is nothing to pair. {funnel.advice}")
-        return funnel, pair_base(project, withheld, **pairing)
+        return funnel, pair_base(project, withheld, tokeniser_in_use, **pairing)

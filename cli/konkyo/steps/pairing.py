@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from konkyo.steps.database import Names, listed, pairs_in_campaigns, withheld_sentences
 from konkyo_corpus.project import Project
+from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_pipeline.filters import funnel
 from konkyo_pipeline.filters.report import Funnel
 from konkyo_pipeline.filters.settings import FilterOptions, FilterSettings
@@ -37,8 +38,8 @@ def filter_and_pair(
     """`filter_reviews`, then `pair_base`. `options` are the settings of either."""
     from konkyo_pipeline import first_round
 
-    withheld = withheld_sentences(project)
-    return first_round.filter_and_pair(project, reviews, on_filtered, withheld, **options)
+    withheld, in_use = withheld_sentences(project), bool(pairs_in_campaigns(project))
+    return first_round.filter_and_pair(project, reviews, on_filtered, withheld, in_use, **options)
 
 
 def explain(project: Project, text: str) -> list["Explanation"]:
@@ -52,15 +53,22 @@ def pair_base(project: Project, **options: Unpack["PairOptions"]) -> "Round":
     """Write `pairs/base.jsonl` from what the filters kept. `options` are `[pair]` settings."""
     from konkyo_pipeline import pairing
 
-    return pairing.pair_base(project, withheld_sentences(project), **options)
+    withheld, in_use = withheld_sentences(project), bool(pairs_in_campaigns(project))
+    return pairing.pair_base(project, withheld, in_use, **options)
 
 
-def pair_append(project: Project, avoid: Names = (), **options: Unpack["PairOptions"]) -> "Round":
+def pair_append(
+    project: Project,
+    avoid: Names = (),
+    *,
+    read_options: ReadOptions = AS_WRITTEN,
+    **options: Unpack["PairOptions"],
+) -> "Round":
     """Write the second round, with no pair that a campaign, the first round or `avoid` holds.
 
     `avoid` are files of pairs, and `options` are `[pair]` settings.
     """
     from konkyo_pipeline import pairing
 
-    taken = pairs_in_campaigns(project) | pairing.pairs_in(map(Path, listed(avoid)))
+    taken = pairs_in_campaigns(project) | pairing.pairs_in(map(Path, listed(avoid)), read_options)
     return pairing.pair_append(project, taken, withheld_sentences(project), **options)

@@ -1,5 +1,6 @@
 """What a sentence or clause claims, apart from how politely or warmly it says it."""
 
+import re
 from collections.abc import Sequence
 
 from konkyo_corpus.japanese.words import Word, listed
@@ -15,6 +16,8 @@ _COURTESIES = listed("おる 御座る 仕舞う 思う 感ずる 感じる こ�
 # The negation in these denies nothing: 朝食だけでなく, 歩くしかない.
 _NO_DENIAL = listed("だけ しか ばかり のみ")
 _REACH_OF_NO_DENIAL = 3
+_ASIDES = DEGREES | listed("も ね よ 、 思う")
+_POLITE_CLOSE = re.compile("(?:です|ます|でした|ました|ません)。$")
 
 
 def claim_words(clause: Sequence[Word]) -> frozenset[str]:
@@ -45,6 +48,16 @@ def is_claim_word(word: Word) -> bool:
         and word.form not in DEGREES
         and word.form not in _COURTESIES
     )
+
+
+def frills(text: str, sentence: Sequence[Word]) -> int:
+    """How much a sentence holds that its plainest wording would not: とても, も, a casual end.
+
+    >>> from konkyo_corpus.japanese.words import words
+    >>> [frills(text, words(text)) for text in ("麺が太いです。", "麺もとても太い!")]
+    [0, 3]
+    """
+    return sum(word.form in _ASIDES for word in sentence) + (not _POLITE_CLOSE.search(text))
 
 
 def opposite(form: str) -> str:

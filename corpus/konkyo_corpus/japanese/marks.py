@@ -22,3 +22,12 @@ def without_marks(text: str) -> str:
     ('広いです', '広いですか?')
     """
     return text.rstrip(_CLOSING_MARKS)
+
+
+def usual_spellings(text: str) -> list[str]:
+    """A typed sentence as it is, then as a review may have closed it.
+
+    >>> usual_spellings("広いです")
+    ['広いです', '広いです。', '広いです!', '広いです']
+    """
+    return [text, *(without_marks(text) + ending for ending in (FULL_STOP, "!", ""))]

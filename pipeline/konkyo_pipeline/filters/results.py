@@ -137,6 +137,23 @@ def group_sizes(project: Project) -> pa.Table:
     return _table(project, query)
 
 
+def first_reviews(project: Project, texts: Iterable[str], most: int) -> pa.Table:
+    """`text`, `file`, `row`, `review` (its id), `group` and `date`, up to `most` for a sentence."""
+    counts = finished_run(project).counts
+    query = f"""
+        SELECT text, files.file, "row", id AS review, "group", date FROM (
+            SELECT decode(sentence) AS text, unnest(list_distinct(min(number, {most}))) AS number
+            FROM (SELECT number, unnest(sentences) AS sentence FROM {counts.reviews})
+            WHERE sentence IN (SELECT encode(text) FROM wanted) GROUP BY sentence
+        ) JOIN {counts.reviews} AS reviews USING (number) JOIN files ON reviews.file = files.place
+        ORDER BY text, number
+    """
+    paths = counts.totals.files
+    files = pa.table({"place": range(len(paths)), "file": pa.array(paths, pa.string())})
+    wanted = pa.table({"text": pa.array(texts, pa.string())})
+    return _table(project, query, wanted=wanted, files=files)
+
+
 def sample_sentences(project: Project, size: int) -> list[str]:
     """Up to `size` distinct sentences of all that were read, in a fixed pseudo-random order.
 

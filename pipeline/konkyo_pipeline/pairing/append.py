@@ -13,17 +13,12 @@ from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.store import exclusive
 from konkyo_pipeline.models.load import load_entailment
-from konkyo_pipeline.pairing.candidates import (
-    Candidates,
-    Pair,
-    fit_ranks,
-    neighbour_pairs,
-    screened_candidates,
-    shuffled,
-)
+from konkyo_pipeline.pairing.candidates import Candidates, screened_candidates
+from konkyo_pipeline.pairing.hypotheses import choose_hypotheses, limit_per_predicate
+from konkyo_pipeline.pairing.neighbours import Neighbourhood, Pair, shuffled
+from konkyo_pipeline.pairing.ranks import fit_ranks
 from konkyo_pipeline.pairing.rounds import Band, Draw, Round, has_pairs, pairs_in, round_files
 from konkyo_pipeline.pairing.scores import cached_scores
-from konkyo_pipeline.pairing.screens import Effect
 from konkyo_pipeline.pairing.settings import PairOptions, PairSettings
 from konkyo_pipeline.progress import progress
 
@@ -53,9 +48,14 @@ def _write_round(
 ) -> Round:
     candidates = screened_candidates(project, settings, withheld)
     score = partial(cached_scores, project, load_entailment(project))
-    hypotheses = candidates.hypotheses(settings.append_hypotheses, settings.append_per_predicate)
+    most = settings.append_hypotheses
+    per_predicate = limit_per_predicate(candidates, settings, "append_per_predicate")
+    fewest = most if settings.is_given("append_hypotheses") else 0
+    hypotheses = choose_hypotheses(project, candidates, most, per_predicate, fewest)
     near, far = fit_ranks(len(candidates.texts), settings, "near_ranks", "far_ranks")
-    found = neighbour_pairs(project, settings, candidates.texts, hypotheses, near + far)
+    found = Neighbourhood(project, settings, candidates.texts, hypotheses, near + far).pairs(
+        near + far
+    )
     pairs = shuffled(_both_directions(found, candidates, taken), settings.seed)
     draw = Draw(candidates, project_tokeniser(project))
     bands = [
@@ -78,8 +78,7 @@ def _both_directions(
     new: dict[tuple[str, str], Pair] = {}
     for found in sorted(pairs, key=lambda pair: pair.rank):
         for pair in (found, replace(found, premise=found.hypothesis, hypothesis=found.premise)):
-            barred = candidates.caught_by(Effect.NO_HYPOTHESIS, pair.hypothesis)
-            if pair.sentences not in taken and not barred:
+            if pair.sentences not in taken and pair.hypothesis in candidates.statements:
                 new.setdefault(pair.sentences, pair)
     return new.values()
 

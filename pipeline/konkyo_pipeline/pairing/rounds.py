@@ -14,10 +14,13 @@ from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.japanese.tokens import Tokeniser
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records, write_jsonl
+from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record, content_id
 from konkyo_corpus.tasks import ENTAILMENT
-from konkyo_pipeline.pairing.candidates import Candidates, Pair
+from konkyo_pipeline.pairing.candidates import Candidates
+from konkyo_pipeline.pairing.neighbours import Pair
 from konkyo_pipeline.pairing.screens import Effect
+from konkyo_pipeline.pairing.sources import record_sources
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +47,8 @@ class Round:
     """How many sentences each screen caught."""
     expert_path: Path | None
     expert_pairs: int
+    expected_entailment: float | None = None
+    """The share of the first round's pairs that a model takes for entailments."""
 
     def as_dict(self) -> dict[str, Any]:
         """The report in the types that JSON has."""
@@ -73,6 +78,8 @@ class Draw:
     def save(self, project: Project, name: str, hypotheses: int, bands: Iterable[Band]) -> Round:
         """Write the round. What it replaces is kept in `pairs/earlier/`."""
         path, expert_path = round_files(project, name)
+        records = [*self.crowd, *self.expert]
+        record_sources(project, {text for record in records for text in record.sentences})
         _replace(path, self.crowd)
         _replace(expert_path, self.expert)
         if not self.expert:
@@ -102,10 +109,10 @@ def has_pairs(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
 
 
-def pairs_in(paths: Iterable[Path]) -> set[tuple[str, str]]:
+def pairs_in(paths: Iterable[Path], read_options: ReadOptions = AS_WRITTEN) -> set[tuple[str, str]]:
     """Every `(premise, hypothesis)` in these files of records."""
-    records = (record for path in paths for record in read_records(path, ENTAILMENT).records)
-    return {(record.premise, record.hypothesis) for record in records}
+    files = (read_records(p, ENTAILMENT, options=read_options, ignore_labels=True) for p in paths)
+    return {(record.premise, record.hypothesis) for file in files for record in file.records}
 
 
 def _replace(path: Path, records: list[Record]) -> None:

@@ -1,12 +1,14 @@
-"""The paper's lessons (section 4.1): sentences that should not go to the crowd."""
+"""Sentences that should not go to the crowd: broken ones, and the paper's lessons (4.1)."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import islice
 from typing import Any
 
 from konkyo_corpus.japanese.dictionary import dictionary
+from konkyo_corpus.japanese.statements import fragment_fault, statement_fault
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import MAX_SENTENCE_LENGTH
 from konkyo_pipeline.pairing.settings import PairSettings, ScreenName
@@ -19,18 +21,24 @@ class Effect(StrEnum):
 
 
 EFFECTS: dict[ScreenName, Effect] = {
+    "fragment": Effect.NO_PAIR,
+    "no_statement": Effect.NO_HYPOTHESIS,
     "emphasis": Effect.NO_HYPOTHESIS,
     "indirect_praise": Effect.NO_HYPOTHESIS,
     "vague_target": Effect.NO_PAIR,
     "no_verdict": Effect.NO_PAIR,
     "ambiguous": Effect.EXPERT,
 }
+_GRAMMAR: dict[ScreenName, Callable[[str], str | None]] = {
+    "fragment": fragment_fault,
+    "no_statement": statement_fault,
+}
 _INFLECTING_END = re.compile("(?<=.)[うくぐすつぬぶむるい]$")
 
 
 @dataclass(frozen=True, slots=True)
 class Screen:
-    """A rule that caught a sentence, and the listed word by which it did."""
+    """A rule that caught a sentence, and the listed word or the fault by which it did."""
 
     name: ScreenName
     matched: str
@@ -47,8 +55,11 @@ class Screens:
     """
 
     def __init__(self, settings: PairSettings) -> None:
+        self._grammar = {name: rule for name, rule in _GRAMMAR.items() if name in settings.screens}
         self._lists: dict[ScreenName, frozenset[str]] = {
-            name: frozenset(getattr(settings, f"{name}_words")) for name in settings.screens
+            name: frozenset(getattr(settings, f"{name}_words"))
+            for name in settings.screens
+            if name not in _GRAMMAR
         }
         words = frozenset().union(*self._lists.values())
         self._longest = max(map(len, words), default=0)
@@ -58,6 +69,12 @@ class Screens:
 
     def match(self, text: str) -> list[Screen]:
         """The rules that catch a normalised sentence."""
+        faults = (
+            Screen(name, fault) for name, rule in self._grammar.items() if (fault := rule(text))
+        )
+        return [*islice(faults, 1), *self._listed(text)]
+
+    def _listed(self, text: str) -> list[Screen]:
         if not self._longest or not self._stems.search(text):
             return []
         morphemes = list(self._tokenizer.tokenize(text[:MAX_SENTENCE_LENGTH]))

@@ -1,4 +1,4 @@
-"""The `[pair]` section of `konkyo.toml`. The numbers default to the paper's."""
+"""The `[pair]` section of `konkyo.toml`. The numbers are the paper's, for a pool of its size."""
 
 from collections.abc import Iterable, Sequence
 from typing import Annotated, ClassVar, Literal, Self, TypedDict
@@ -10,7 +10,15 @@ from konkyo_corpus.text import normalise
 
 MAX_RANK = 5_000
 
-ScreenName = Literal["emphasis", "indirect_praise", "vague_target", "no_verdict", "ambiguous"]
+ScreenName = Literal[
+    "fragment",
+    "no_statement",
+    "emphasis",
+    "indirect_praise",
+    "vague_target",
+    "no_verdict",
+    "ambiguous",
+]
 Ranks = Annotated[
     tuple[Annotated[int, Field(ge=1, le=MAX_RANK)], ...],
     Field(min_length=1, max_length=100),
@@ -32,6 +40,7 @@ class PairOptions(TypedDict, total=False):
     encoder: str | None
     layers: int | None
     seed: int | None
+    forecast: bool | None
     vocabulary: int | None
     hypotheses: int | None
     per_predicate: int | None
@@ -63,7 +72,8 @@ class PairSettings(Settings):
     encoder: str | None = None
     layers: PositiveInt | None = None
     seed: int = 0
-    vocabulary: int = Field(8_000, ge=100, le=100_000)
+    forecast: bool = True
+    vocabulary: int | None = Field(None, ge=100, le=100_000)
 
     hypotheses: PositiveInt = 2_017
     per_predicate: PositiveInt = 5
@@ -84,7 +94,14 @@ class PairSettings(Settings):
     far_low: NonNegativeInt = 500
 
     # no_verdict is off: JRTE's workers agreed on the pairs that it removes as often as on others.
-    screens: tuple[ScreenName, ...] = ("emphasis", "indirect_praise", "vague_target", "ambiguous")
+    screens: tuple[ScreenName, ...] = (
+        "fragment",
+        "no_statement",
+        "emphasis",
+        "indirect_praise",
+        "vague_target",
+        "ambiguous",
+    )
     emphasis_words: Words = _words(
         "しかも 特に とくに さらに 更に おまけに 何より なにより とにかく もちろん さすが 流石 "
         "何といっても 何と言っても なんといっても なんと言っても"
@@ -98,6 +115,10 @@ class PairSettings(Settings):
         "料理 食事 朝食 夕食 味 景色 眺め"
     )
     ambiguous_words: Words = _words("ご飯 ごはん 御飯 刺身 刺し身 さしみ 休む 休める")
+
+    def is_given(self, name: str) -> bool:
+        """Whether the user set it. Such a setting is never adjusted to the pool."""
+        return name in self.model_fields_set
 
     @model_validator(mode="after")
     def _bands_are_apart(self) -> Self:
