@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.tiny_models import install_filters, tiny_encoder
+from tests.tiny_models import install_filters, install_ready, tiny_encoder
 
 REVIEWS = "id,text\n1,中庭が広いです。広い。\n2,中庭が広いです。広い。池が深いです。\n"
 
@@ -45,6 +45,7 @@ def test_standard_input_and_no_model_before_the_feature_stage(project):
 
 def test_run_writes_pairs(konkyo, project, tmp_path):
     install_filters(project)
+    install_ready()
     things = ("中庭", "縁側", "書斎", "湯船", "広間", "廊下")
     lines = [f"{thing}が{how}です。" for thing in things for how in ("広い", "明るい", "新しい")]
     (tmp_path / "a.txt").write_text("\n".join(lines), encoding="utf-8")
@@ -52,6 +53,7 @@ def test_run_writes_pairs(konkyo, project, tmp_path):
     options = (*keep_all, "--sample", 7, "--encoder", tiny_encoder(), "--json")
     result = json.loads(konkyo("run", tmp_path / "a.txt", *options).stdout)
     assert result["stages"][-1]["kept"] == 18
+    assert 0 <= result["pairing"]["expected_entailment"] <= 1
     assert len((project.pairs / "base.jsonl").read_text(encoding="utf-8").splitlines()) == 7
 
 

@@ -33,20 +33,21 @@ _POLITE_ENDING = re.compile("(?:です|ます|ません|でした|ました|か�
 _OPENS_MID_SENTENCE = re.compile(
     "[をんっゃゅょー]|[がはもにのと][、 ]|と(?:いう|言う|思)|って|な[どの]"
 )
-_PLAIN_STATEMENT = re.compile(f"(?:[{_LETTER}]+[がはも]、)?[{_LETTER}A-Za-z-]+[。!]?")
+_PLAIN_STATEMENT = re.compile(f"(?:[{_LETTER}]+[がはも]、)?[{_LETTER}A-Za-z]+[。!]?")
 # A wish, a request, a guess, hearsay, a comparison, a remark, or just what the writer did.
 _NO_ASSERTION = re.compile(
     "(?:たい|たかった|[ほ欲]し(?:い|かった)|そう|よう|(?<![晴ば愛])らしい|みたい|はず|べき|の|(?<!せ)ん)"
     "(?:です|でした|だ|だった|と思います|と思いました)?$"
-    "|[下くだ]さい$|しょう$|かも|[ねよなかわ]$|れば|たら|[のた]方が|のほうが|より|ざいました$"
-    "|(?<![てで])(?:いただき|頂き|食べ|飲み|頼み|注文し|買い|購入し|行き)ました$"
+    "|[下くだ]さい$|しょう$|かも|[ねよなかわ]$|[たすい]ー$|れば|たら|[のた]方が|のほうが|より|ざいました$"
+    "|(?<![てで])(?:いただき|頂き|食べ|飲み|頼み|注文し|買い|購入し|行き|(?<!気に)入り)ました$"
 )
 # These lean on the sentence before, or on the writer's own day.
 _CONTEXT = listed(
     "又 唯 只 後 先ず 其の 此の 彼の そんな こんな あんな そう こう 矢張り 勿論 何より 特に 更に "
     "兎に角 何と 寧ろ 因みに 尚 御負け 流石 相変わらず 相変わる 実際 確か 正直 肝心 両方 同様 "
     "他 其の他 以外 次 前回 今回 今度 次回 今日 昨日 先日 今年 去年 最後 最初 結果 結局 一方 逆 "
-    "通り 上記 私 自分 主人 旦那 夫 妻 嫁 家内 母 父 両親 娘 息子 孫 彼 彼女 友人 友達 連れ 一同"
+    "通り 上記 一応 まあ 私 自分 主人 旦那 夫 妻 嫁 家内 母 父 両親 娘 息子 孫 彼 彼女"
+    " 友人 友達 連れ 一同"
 )
 _ANYTHING = listed(
     "所 点 旅 旅行 滞在 利用 時間 一時 思い出 機会 気分 気持ち 感じ 印象 期待 以上 全体 内容 "
@@ -57,6 +58,7 @@ _VERDICTS = listed(
     "気に入る 感動 感激 過ごす 過ごせる 喜ぶ 大喜び 悪い 残念 最悪 不満 今一 がっかり 困る 気 "
     "びっくり 驚く 普通"
 )
+_OPENERS = ("中でも", "なかでも", "てか", "というか")
 _CASES = listed("が は も を に")
 
 
@@ -87,7 +89,7 @@ def _ending_fault(sentence: Sequence[Word]) -> str | None:
     last = sentence[-1]
     if last.subkind.startswith("終助詞") and last.form in ("ね", "よ"):
         return None
-    if last.inflection.startswith(("終止形", "連体形")) and last.kind != "名詞":
+    if last.inflection.startswith(("終止形", "連体形")):
         return None
     if last.inflection or last.kind == "助詞":
         return "a sentence that trails off"
@@ -118,8 +120,8 @@ def statement_fault(text: str) -> str | None:
     for word in sentence:
         if fault := _word_fault(word):
             return f"{fault}: {body[word.start : word.end]}"
-    if body.startswith(("でも", "中でも", "なかでも")):
-        return "a word that needs context: でも"
+    if sentence[0].kind in ("助詞", "助動詞", "接尾辞") or body.startswith(_OPENERS):
+        return f"a word that needs context: {body[: sentence[0].end]}"
     claim = {form.removeprefix(NOT) for form in claim_words(sentence)}
     if len(claim) >= _CLAIM_WORDS.stop or sum(word.form == "も" for word in sentence) > 1:
         return "several claims at once"

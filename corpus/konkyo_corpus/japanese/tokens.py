@@ -69,9 +69,13 @@ def _phrase_cuts(text: str) -> list[int]:
 
 
 def _same_phrase(before: Word, word: Word) -> bool:
-    """Whether one is too slight to point at alone, as in 共用/部 and ゆっくり/できる."""
+    """Whether nobody would point at one alone, as in 共用/部, 気持ち/良い and ゆっくり/できる."""
     if before.kind == word.kind == "名詞":
-        return 1 in (before.end - before.start, word.end - word.start)
+        is_loanword = _KATAKANA.match(before.form[-1:] + word.form)
+        is_short = 1 in (before.end - before.start, word.end - word.start)
+        return bool(is_loanword or is_short or word.form == "なし")
+    if word.kind == "形容詞" and word.subkind.startswith("非自立可能"):
+        return before.kind == "名詞"
     return (word.is_light or word.form == "こと") and before.kind != "助詞"
 
 

@@ -34,6 +34,7 @@ class Word(NamedTuple):
     subkind: str
     """The next two levels of the part of speech, with a space between."""
     inflection: str
+    """Its form here, such as 連用形-一般. Empty for a word that does not inflect."""
     is_known: bool
     """Whether the dictionary has it."""
     is_content: bool
@@ -86,7 +87,7 @@ def _entry(morpheme: Any) -> tuple[Any, ...]:
     )
     is_known, is_content = not morpheme.is_oov(), kind in CONTENT_KINDS and form not in _LIGHT
     entry = (
-        *(form, kind, f"{second} {third}", inflection),
+        *(form, kind, f"{second} {third}", inflection.strip("*")),
         *(is_known, is_content, is_content and kind not in _MODIFIERS),
         *(frozenset(morpheme.synonym_group_ids()), tuple(_ROOT.findall(form))),
     )

@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 _TOKENISER_SAMPLE = 20_000
 _SMALLEST_ROUND = 20
 _USEFUL_SHARES = (0.3, 0.6)
+# The ready model is stricter than JRTE's workers. From this score on, it counts as they would.
+_READY_THRESHOLD = 0.1
 
 
 def pair_base(
@@ -73,8 +75,10 @@ def _estimator(project: Project) -> forecast.Estimate | None:
         logger.warning("There is no forecast, so the labels may come out uneven. %s", error)
         return None
 
+    threshold = _READY_THRESHOLD if model.card.starter else model.threshold
+
     def estimate(pairs: Sequence[tuple[str, str]]) -> forecast.Chances:
-        return (cached_scores(project, model, pairs) >= model.threshold).astype(np.float64)
+        return (cached_scores(project, model, pairs) >= threshold).astype(np.float64)
 
     return estimate
 
@@ -127,7 +131,7 @@ def _warn_of_a_poor_round(result: Round, settings: PairSettings) -> None:
     if result.pairs < settings.sample:
         logger.warning(
             "These reviews and settings give only %s of the %s pairs wanted, from %s hypotheses. "
-            "More reviews would give more.",
+            "More reviews would give more, as would longer premises: --max-predicates 2.",
             *(f"{number:,}" for number in (result.pairs, settings.sample, result.hypotheses)),
         )
     share, (least, most) = result.expected_entailment, _USEFUL_SHARES

@@ -18,13 +18,14 @@ from konkyo_corpus.linear import fit
 from konkyo_pipeline.pairing.neighbours import Neighbourhood, lot
 
 DEEPEST_RANK = 300
-MOST_PREMISES = 20
+MOST_PREMISES = 25
 """For one hypothesis."""
 TARGET_SHARE = 0.42
 LEAST_SHARE = 0.39
 """JRTE's first round has this share of entailments."""
 
 _FEWEST_PREMISES = 5
+_FEWEST_HYPOTHESES = 5
 _PROBES = 800
 _FORECAST_SAMPLE = 400
 # Some pairs go to the expert, and count toward no quota.
@@ -79,10 +80,12 @@ def choose_plan(chances: Chances, wanted: int, fewest: int, all_hypotheses: bool
     means = chances.cumsum(axis=0) / np.arange(1, available + 1)[:, None]
     plans = [
         Plan(count, tuple(range(1, premises + 1)), means[count - 1, :premises].mean())
-        for count in range(available if all_hypotheses else 1, available + 1)
+        for count in range(
+            available if all_hypotheses else min(available, _FEWEST_HYPOTHESES), available + 1
+        )
         for premises in range(1, min(depth, _premises_needed(wanted, count)) + 1)
     ]
-    fewest = min(fewest, plans[-1].pairs)
+    fewest = min(fewest, max(plan.pairs for plan in plans))
     plans = [plan for plan in plans if plan.pairs >= fewest]
     if not (balanced := [plan for plan in plans if plan.share >= LEAST_SHARE]):
         return max(plans, key=lambda plan: plan.share)

@@ -28,7 +28,7 @@ class Pair:
 
 
 class Neighbourhood:
-    """The premises of `hypotheses` at `ranks`: a row for each hypothesis, a column for each rank."""
+    """The premises of `hypotheses` at `ranks`: a row for a hypothesis, a column for a rank."""
 
     def __init__(
         self,

@@ -10,6 +10,8 @@ from konkyo_pipeline.pairing.settings import PairSettings
 
 logger = logging.getLogger(__name__)
 
+_MOST_RUNS_SPELLED = 5
+
 
 def fit_ranks(pool: int, settings: PairSettings, *names: str) -> list[tuple[int, ...]]:
     """The ranks that each named setting comes to, in a pool of this size.
@@ -48,11 +50,13 @@ def _shrink(ranks: list[int], scale: float) -> dict[int, int]:
 
 
 def spell_ranks(ranks: Iterable[int]) -> str:
-    """Write ascending ranks as runs, such as `10, 100-103`."""
+    """Write ascending ranks as runs, such as `10, 100-103`, or sum many runs up."""
     runs: list[list[int]] = []
-    for rank in ranks:
+    for rank in (ranks := list(ranks)):
         if runs and runs[-1][-1] == rank - 1:
             runs[-1][1:] = [rank]
         else:
             runs.append([rank])
+    if len(runs) > _MOST_RUNS_SPELLED:
+        return f"{len(ranks)} from {ranks[0]} to {ranks[-1]}"
     return ", ".join("-".join(map(str, run)) for run in runs)

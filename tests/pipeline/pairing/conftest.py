@@ -19,7 +19,7 @@ def prepare(project, tmp_path):
         repeated = [text for at, text in enumerate(first) for _ in range(len(first) - at + 1)]
         reviews = tmp_path / "reviews.txt"
         reviews.write_text("\n".join([*repeated, *rest]), encoding="utf-8")
-        settings = f"[pair]\nencoder = {json.dumps(str(tiny_encoder()))}\n"
+        settings = f"[pair]\nencoder = {json.dumps(str(tiny_encoder()))}\nforecast = false\n"
         (project.root / "konkyo.toml").write_text(settings)
         filter_reviews(project, [reviews], min_frequency=1, until=until)
 

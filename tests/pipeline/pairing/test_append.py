@@ -51,7 +51,13 @@ def test_each_band_gets_its_quota_from_its_ranks_and_scores(project, prepare, ro
 
 def test_both_directions_come_once_and_short_bands_are_reported(project, prepare, model, caplog):
     prepare("特に池が深いです。")
-    result = pair_append(project, near_ranks=range(1, 30), far_ranks=range(30, 61), near_low=10_000)
+    result = pair_append(
+        project,
+        near_ranks=range(1, 30),
+        far_ranks=range(30, 61),
+        near_low=10_000,
+        append_hypotheses=60,
+    )
     pairs = pairs_in([result.path])
     assert len(pairs) == result.pairs == sum(band.pairs for band in result.bands)
     assert len(set(model.asked)) == len(model.asked) == 60 * 60
@@ -67,11 +73,13 @@ def test_both_directions_come_once_and_short_bands_are_reported(project, prepare
 
 def test_no_pair_of_the_first_round_or_a_campaign_comes_again(project, prepare, model):
     prepare("ご飯が甘いです。")
-    everything = pairs_in(pair_append(project).path.parent.glob("append*.jsonl"))
+    everything = pairs_in(
+        pair_append(project, append_hypotheses=61).path.parent.glob("append*.jsonl")
+    )
     base = pair_base(project)
     first_round = pairs_in([base.path, base.expert_path])
     taken = set(sorted(everything)[::3])
-    pair_append(project, taken)
+    pair_append(project, taken, append_hypotheses=61)
     assert everything & first_round
     assert pairs_in(project.pairs.glob("append*.jsonl")) == everything - first_round - taken
 
@@ -82,12 +90,6 @@ def test_a_rerun_scores_nothing_again_and_gives_the_same_bytes(project, prepare,
     model.asked.clear()
     assert pair_append(project, **QUOTAS).path.read_bytes() == first
     assert not model.asked
-
-
-def test_with_no_model_it_says_how_to_train_one(project, prepare):
-    prepare()
-    with pytest.raises(KonkyoError, match="train entailment"):
-        pair_append(project)
 
 
 def test_bands_that_overlap_are_refused(project):

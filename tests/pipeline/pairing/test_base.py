@@ -10,12 +10,12 @@ from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.record_files import read_records
 from konkyo_pipeline.filters.results import kept
 from konkyo_pipeline.pairing import PairSettings, pair_base, sentence_vectors
-from konkyo_pipeline.pairing.candidates import fit_ranks
+from konkyo_pipeline.pairing.ranks import fit_ranks
 
 
 def test_premises_stand_at_their_ranks(project, prepare, rows):
     prepare()
-    result = pair_base(project, ranks=[2, 30, 59])
+    result = pair_base(project, ranks=[2, 30, 59], per_predicate=5)
     texts = kept(project)["text"].to_pylist()
     vectors = sentence_vectors(project, texts)[:].astype(np.int64)
     assert result.pairs == len(rows(result.path)) == 30 * 3
@@ -43,7 +43,7 @@ def test_hypotheses_are_frequent_and_varied(project, prepare, rows):
 
 def test_the_file_is_records_with_the_projects_tokens(project, prepare):
     prepare()
-    records = read_records(pair_base(project).path).records
+    records = read_records(pair_base(project, per_predicate=5, vocabulary=100).path).records
     shutil.rmtree(project.work)
     tokenise = project_tokeniser(project)
     assert len({record.id for record in records}) == len(records) == 150
@@ -72,9 +72,9 @@ def test_a_changed_round_keeps_every_file_that_it_replaces(project, prepare, cap
 
 def test_screened_sentences_do_not_reach_the_crowd(project, prepare, rows):
     prepare("特に池が深いです。", "全てが上質です。", "ご飯が甘いです。")
-    result = pair_base(project, ranks=range(1, 62), per_predicate=1)
+    result = pair_base(project, ranks=range(1, 62), per_predicate=1, hypotheses=9)
     crowd, expert = rows(result.path), rows(result.expert_path)
-    assert result.screened == {"ambiguous": 1, "emphasis": 1, "vague_target": 1}
+    assert result.screened == {"ambiguous": 1, "emphasis": 1, "no_statement": 1, "vague_target": 1}
     assert "特に池が深いです。" in {row["premise"] for row in crowd} - {
         r["hypothesis"] for r in crowd
     }

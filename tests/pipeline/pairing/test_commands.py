@@ -2,7 +2,7 @@ import json
 from importlib.resources import files
 
 from konkyo_pipeline.pairing import pairs_in
-from tests.tiny_models import install_entailment
+from tests.tiny_models import install_ready
 
 CHECKS = files("konkyo") / "sample" / "checks.jsonl"
 
@@ -25,7 +25,7 @@ def test_pair_append_avoids_campaigns_and_named_files(konkyo, project, prepare, 
         return report, pairs_in([project.pairs / "append.jsonl"])
 
     prepare()
-    install_entailment(project)
+    install_ready()
     report, first = append("--hypotheses", 2)
     assert report["pairs"] == len(first) > 0
     assert not project.database.exists()
