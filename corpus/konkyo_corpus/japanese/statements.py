@@ -106,13 +106,13 @@ def _is_verdict(word: Word) -> bool:
 def statement_fault(text: str) -> str | None:
     """What keeps a whole sentence from being a short claim that stands alone, if anything.
 
-    >>> [statement_fault(text) for text in ("麺が太いです。", "あと、麺が太い。", "最高でした。")]
+    >>> [statement_fault(text) for text in ("麺が太いです。", "あと麺が太い。", "最高でした。")]
     [None, 'a word that needs context: あと', 'no claim about a particular thing']
     """
     if len(text) > LONGEST_STATEMENT:
         return f"more than {LONGEST_STATEMENT} characters"
     if not _PLAIN_STATEMENT.fullmatch(text):
-        return "numbers, ornaments or a list"
+        return "numbers, ornaments or commas"
     body = text.rstrip("。!")
     if _NO_ASSERTION.search(body):
         return "a wish, a guess or a remark"

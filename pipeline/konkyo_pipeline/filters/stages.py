@@ -26,6 +26,7 @@ from konkyo_pipeline.filters.processors import (
     open_processor,
 )
 from konkyo_pipeline.filters.settings import FilterSettings, StageEntry, stage_name
+from konkyo_pipeline.models.metrics import THRESHOLD
 
 if TYPE_CHECKING:
     from konkyo_pipeline.models.inference.runtime import StoredModel
@@ -178,17 +179,17 @@ class Feature(_ScoredByFilters):
     @cached_property
     def _test(self) -> tuple[str, float, str]:
         subject = self._setup.project.settings(Domain).subject["en"]
-        threshold = _given(self._settings.feature_threshold, self._setup.filters.thresholds.feature)
+        threshold = _given(self._settings.feature_threshold)
         return "feature", threshold, f"is not about the {subject}"
 
 
 class Polarity(_ScoredByFilters):
     @cached_property
     def _test(self) -> tuple[str, float, str]:
-        settings, usual = self._settings, self._setup.filters.thresholds.positive
+        settings = self._settings
         return {
-            "positive": ("positive", _given(settings.positive_threshold, usual), "is not positive"),
-            "negative": ("negative", _given(settings.negative_threshold, usual), "is not negative"),
+            "positive": ("positive", _given(settings.positive_threshold), "is not positive"),
+            "negative": ("negative", _given(settings.negative_threshold), "is not negative"),
             "any": ("positive", 0.0, ""),
         }[settings.polarity]
 
@@ -282,5 +283,5 @@ def make_stages(setup: Setup) -> list[Stage]:
     return list(map(make, setup.settings.entries))
 
 
-def _given(setting: float | None, default: float) -> float:
+def _given(setting: float | None, default: float = THRESHOLD) -> float:
     return default if setting is None else setting

@@ -92,7 +92,9 @@ def choose_plan(chances: Chances, wanted: int, fewest: int, all_hypotheses: bool
     best = max(balanced, key=lambda plan: (min(plan.pairs, _SPARE * wanted), plan.hypotheses))
     # With entailments to spare, the ranks spread out, so that each hypothesis gets both labels.
     by_rank, premises = means[best.hypotheses - 1], len(best.ranks)
-    columns = (np.linspace(0, last, premises, dtype=int) for last in range(premises - 1, depth))
+    spans = [(0, last) for last in range(premises - 1, depth)]
+    spans += [(first, depth - 1) for first in range(depth - premises + 1)]
+    columns = (np.linspace(*span, premises, dtype=int) for span in spans)
     return min(
         (Plan(best.hypotheses, tuple((at + 1).tolist()), by_rank[at].mean()) for at in columns),
         key=lambda plan: abs(plan.share - TARGET_SHARE),

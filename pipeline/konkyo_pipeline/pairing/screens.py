@@ -69,15 +69,16 @@ class Screens:
 
     def match(self, text: str) -> list[Screen]:
         """The rules that catch a normalised sentence."""
+        text = text[:MAX_SENTENCE_LENGTH]
         faults = (
             Screen(name, fault) for name, rule in self._grammar.items() if (fault := rule(text))
         )
-        return [*islice(faults, 1), *self._listed(text)]
+        return [*self._listed(text), *islice(faults, 1)]
 
     def _listed(self, text: str) -> list[Screen]:
         if not self._longest or not self._stems.search(text):
             return []
-        morphemes = list(self._tokenizer.tokenize(text[:MAX_SENTENCE_LENGTH]))
+        morphemes = list(self._tokenizer.tokenize(text))
         anywhere = set(self._spellings(morphemes))
         caught = []
         for name, words in self._lists.items():

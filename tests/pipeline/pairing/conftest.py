@@ -6,7 +6,7 @@ import pytest
 from konkyo_pipeline.filters.funnel import filter_reviews
 from tests.tiny_models import tiny_encoder
 
-THINGS = ("中庭", "縁側", "離れ", "廊下", "座敷", "茶室", "書斎", "土間", "納屋", "回廊")
+THINGS = ("中庭", "縁側", "離れ", "廊下", "座敷", "茶室", "書斎", "土間", "納屋", "玄関")
 PRAISE = ("広い", "明るい", "暖かい", "涼しい", "美しい", "新しい")
 PLAIN = [f"{thing}が{praise}です。" for thing, praise in product(THINGS, PRAISE)]
 

@@ -27,15 +27,15 @@ def test_premises_stand_at_their_ranks(project, prepare, rows):
 
 def test_hypotheses_are_frequent_and_varied(project, prepare, rows):
     prepare(
-        "回廊が広いです。",
-        "回廊が広かった。",
+        "玄関が広いです。",
+        "玄関が広かった。",
         "納屋が広いです。",
         "土間が広いです。",
         "茶室が涼しいです。",
     )
     result = pair_base(project, hypotheses=3, per_predicate=2)
     assert {row["hypothesis"] for row in rows(result.path)} == {
-        "回廊が広いです。",
+        "玄関が広いです。",
         "納屋が広いです。",
         "茶室が涼しいです。",
     }

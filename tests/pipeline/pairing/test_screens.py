@@ -4,7 +4,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.pairing.screens import EFFECTS, Screen, Screens, project_screens
 from konkyo_pipeline.pairing.settings import PairSettings
 
-EVERY_SCREEN = Screens(PairSettings(screens=tuple(EFFECTS)))
+WORD_LISTS = Screens(PairSettings(screens=EFFECTS.keys() - {"fragment", "no_statement"}))
 
 
 @pytest.mark.parametrize(
@@ -24,11 +24,13 @@ EVERY_SCREEN = Screens(PairSettings(screens=tuple(EFFECTS)))
     ],
 )
 def test_rules_match_whole_words_in_any_inflection(text, caught):
-    assert EVERY_SCREEN.match(text) == caught
+    assert WORD_LISTS.match(text) == caught
 
 
 def test_a_rule_that_the_votes_do_not_support_is_off_by_default(project):
-    assert project_screens(project).match("番頭さんの接客。") == []
+    assert [screen.name for screen in project_screens(project).match("番頭さんの接客。")] == [
+        "fragment"
+    ]
 
 
 def test_lists_are_editable_and_are_not_patterns(project):
@@ -37,11 +39,11 @@ def test_lists_are_editable_and_are_not_patterns(project):
     )
     screens = project_screens(project)
     assert screens.match("釜飯がダントツです。") == [Screen("emphasis", "ダントツ")]
-    assert screens.match("特に釜飯が絶品。") == []
+    assert [screen.name for screen in screens.match("特に釜飯が絶品。")] == ["no_statement"]
 
 
 def test_text_too_long_for_sudachi_is_still_screened():
-    assert EVERY_SCREEN.match("特に" + "庭" * 20_000) == [Screen("emphasis", "特に")]
+    assert WORD_LISTS.match("特に" + "庭" * 20_000) == [Screen("emphasis", "特に")]
 
 
 def test_all_can_be_switched_off():
