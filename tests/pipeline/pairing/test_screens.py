@@ -4,7 +4,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.pairing.screens import EFFECTS, Screen, Screens, project_screens
 from konkyo_pipeline.pairing.settings import PairSettings
 
-WORD_LISTS = Screens(PairSettings(screens=EFFECTS.keys() - {"fragment", "no_statement"}))
+WORD_LISTS = Screens(PairSettings(screens=tuple(EFFECTS)[2:]))
 
 
 @pytest.mark.parametrize(
