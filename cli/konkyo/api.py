@@ -17,6 +17,7 @@ from konkyo_corpus.text import normalise
 from konkyo_pipeline.filters.results import dropped, kept
 from konkyo_pipeline.models.evaluation.run import predict
 from konkyo_pipeline.models.load import load_entailment, load_filters, load_model
+from konkyo_pipeline.pairing.tracing import trace
 from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue
 from konkyo_server.services.campaigns.creation import add_to_campaign, create_campaign
 from konkyo_server.services.campaigns.planning import plan_campaign
@@ -55,6 +56,7 @@ __all__ = [
     "stage_items",
     "suggest",
     "task_kind",
+    "trace",
     "train_entailment",
     "train_filters",
     "train_task",
