@@ -13,17 +13,19 @@ from collections import Counter
 import pytest
 
 from konkyo_corpus.records import Record
+from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue
 from konkyo_server.services.background import Background
 from konkyo_server.services.campaigns.holds import withheld_sentences
-from konkyo_server.services.campaigns.lifecycle import campaign_statuses
+from konkyo_server.services.campaigns.lifecycle import campaign_statuses, start_campaign
+from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.release.records import labelled_records
 from konkyo_server.services.release.releasing import export_release
 from tests.server.adjudicating import imported, item, read_rows
-from tests.server.crowd import Worker, careful, is_check, make_campaign, pairs
+from tests.server.crowd import Worker, careful, is_check, pairs
 from tests.server.ledger import Ledger
 
-YES, NO = "entailment", "non_entailment"
+YES, NO = ENTAILMENT.labels
 STEPS = 160
 NAMED = ["仲居の山田花子さんが案内しました。", "連絡先は090-1234-5678です。"]
 PREMISES = [*NAMED, *(f"本館{n}階の窓は海に面しています。" for n in range(7))]
@@ -54,7 +56,11 @@ class Run:
         return found
 
     def open_campaign(self, name, count):
-        campaign = make_campaign(self.engine, self.new_records(name, count), name, task_size=5)
+        # Ten checks are left when the two that share a sentence with items are withheld.
+        records, checks = self.new_records(name, count), pairs(12, check=True)
+        campaign = start_campaign(
+            self.engine, name, ENTAILMENT, records, checks, Rules(task_size=5)
+        )
         self.workers += [Worker(self.app, campaign, f"{name}-{n}") for n in range(5)]
 
     def import_campaign(self, name):
