@@ -11,13 +11,15 @@ import random
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import httpx
-from sqlalchemy import insert, select
+from sqlalchemy import Row, insert, select
 
 from benchmarks.server_crowd import Server
 from konkyo.demo import SAMPLE
@@ -59,8 +61,9 @@ def fill(project: Project, count: int) -> None:
     campaign = create_campaign(
         project, "big", pairs(count, chance), checks, "entailment", recut_checks=True
     )
-    rows: dict[str, list] = {"workers": [], "tasks": [], "judgments": [], "check_answers": []}
-    own, tallies, now = {"campaign_id": campaign.id}, [], time.time()
+    rows: defaultdict[str, list[Mapping[str, object]]] = defaultdict(list)
+    own: dict[str, object] = {"campaign_id": campaign.id}
+    tallies, now = [], time.time()
     with opened(project) as engine, writing(engine) as connection:
         items = connection.execute(select(tables.campaigns.items).order_by("id")).all()
         check_ids = connection.scalars(select(tables.campaigns.checks.c.id)).all()
@@ -74,7 +77,8 @@ def fill(project: Project, count: int) -> None:
                     alias = f"w{chance.getrandbits(48):x}"
                     rows["workers"].append(own | names | {"pseudonym": alias, "joined_at": when})
                 times = dict.fromkeys(("issued_at", "expires_at", "submitted_at"), when)
-                done = {"state": "accepted", "layout": [], "questions": 12, "seconds": 90.0}
+                done = {"state": "accepted", "layout": [], "seconds": 90.0}
+                done |= {"questions": 12, "size": 10}
                 rows["tasks"].append(own | times | done | {"worker_id": worker, "token": str(task)})
                 who = {"worker_id": worker, "task_id": task}
                 right = {"label": "entailment", "tokens": [], "passed": True}
@@ -87,12 +91,12 @@ def fill(project: Project, count: int) -> None:
                 ]
             for item, *answers in zip(items[start : start + 10], *given, strict=True):
                 tallies.append(tally(campaign, item, answers))
-        for name, values in rows.items():
-            connection.execute(insert(tables.metadata.tables[name]), values)
+        for name in ("workers", "tasks", "judgments", "check_answers"):
+            connection.execute(insert(tables.metadata.tables[name]), rows[name])
         connection.execute(SAVE_TALLY, tallies)
 
 
-def answer(item, chance: random.Random) -> Answer:
+def answer(item: Row[Any], chance: random.Random) -> Answer:
     if chance.random() < 0.05:
         return Answer("unknown")
     if (item.id % 3 == 0) != (chance.random() < 0.12):
@@ -108,7 +112,7 @@ class Timing(NamedTuple):
     megabytes: float
 
 
-def timed(server: Server, call, repeats: int = 9) -> Timing:
+def timed(server: Server, call: Callable[[], object], repeats: int = 9) -> Timing:
     seconds, before = [], server.cpu()
     for _ in range(repeats):
         start = time.perf_counter()
@@ -136,7 +140,7 @@ def measure(project: Project) -> dict[str, Timing]:
 def browse(client: httpx.Client, server: Server) -> dict[str, Timing]:
     clock = partial(timed, server)
 
-    def post(path: str, **body):
+    def post(path: str, **body: object) -> Any:
         return client.post(f"{CAMPAIGN}/adjudicate/{path}", json=body).raise_for_status().json()
 
     def visit(path: str) -> None:
@@ -145,6 +149,10 @@ def browse(client: httpx.Client, server: Server) -> dict[str, Timing]:
     def decide() -> None:
         item = at_hand.pop()
         post(f"items/{item['id']}", seen=item["decision_id"], label="entailment")
+
+    def withhold() -> None:
+        item = at_hand.pop()
+        post(f"items/{item['id']}", seen=item["decision_id"], reason="personal_data")
 
     # The first requests set off the background reports, so these times are taken beside them.
     start = time.perf_counter()
@@ -158,10 +166,11 @@ def browse(client: httpx.Client, server: Server) -> dict[str, Timing]:
         time.sleep(3)
     print(f"The first order was ready after {time.perf_counter() - start:.0f} s", file=sys.stderr)
     results["next items"] = clock(lambda: post("next"))
+    at_hand = post("next")["items"]
+    results["personal data"] = clock(withhold, 3)
     results["search"] = clock(lambda: post("next", search="温泉 最高", show="all"))
     results["search, Latin"] = clock(lambda: post("next", search="wi-fi", show="all"))
     results["workers, with report"] = clock(partial(visit, f"{CAMPAIGN}/workers"))
-    results["download"] = clock(lambda: client.post("/dashboard/download").raise_for_status(), 1)
     batches = []
     results["accept all"] = clock(lambda: batches.append(post("accept")["batch"]), 1)
     results["history, after that"] = clock(partial(visit, f"{CAMPAIGN}/history"))

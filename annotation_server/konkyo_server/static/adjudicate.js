@@ -145,7 +145,8 @@ function save(decision, message) {
 }
 
 function settle(decision) {
-  save(decision, say("saved", { label: setup.names[decision.label] ?? setup.reasons[decision.reason] }));
+  const label = decision.reason ? setup.reasons[decision.reason] : setup.names[decision.label];
+  save(decision, say("saved", { label }));
   show(upcoming[0]);
   if (upcoming.length === FEW_AT_HAND) refill();
 }
@@ -165,7 +166,7 @@ function decide(label) {
   document.querySelector(".token").focus();
 }
 
-const saveUnmarked = () => unmarkedLabel && settle({ label: unmarkedLabel, rationale: marks() });
+const saveUnmarked = () => unmarkedLabel && settle({ label: unmarkedLabel, rationale: [] });
 
 function saveNote() {
   if (current && $("note").value.trim() !== (current.note ?? "")) save({}, say("noted"));
