@@ -1,5 +1,7 @@
+import re
 from collections import Counter
 
+from konkyo_pipeline.models.training.plain_claims import plain_claims
 from konkyo_pipeline.models.training.restyling import restyled
 
 
@@ -11,3 +13,14 @@ def test_restyling_varies_the_particle_and_keeps_what_is_said():
     particles = Counter(text.partition("号室")[2][0] for text in varied)
     assert particles.keys() == set("はがも")
     assert min(particles.values()) > 30
+
+
+def test_a_plain_claim_takes_its_polarity_from_its_subject_and_its_denial():
+    claims = dict(plain_claims())
+
+    def polarities(pattern):
+        return {praises for text, praises in claims.items() if re.fullmatch(pattern, text)}
+
+    assert polarities("(値段|料金|価格|送料|入場料|月額|駐車料金).高(い|かった).*") == {False}
+    assert polarities("(コスパ|品質|性能|精度|満足度|完成度|保湿力).高(い|かった).*") == {True}
+    assert polarities(".*(広|おいし|新し)く(な|ありません).*") == {False}
