@@ -16,6 +16,7 @@ from tests.server.crowd import Worker, careless, make_campaign, pairs
         (8_065, {"platform": "prolific"}, 2_420, 2_420),
         (8_065, {"budget": 1.5}, 1_210, 13),
         (4, {}, 3, 3),
+        (100, {"budget": 1.5}, 15, 3),
         (100, {"task": "polarity"}, 50, 5),
     ],
 )

@@ -150,6 +150,7 @@ def test_a_campaign_is_made_from_the_projects_pairs_or_an_upload(project, engine
     assert create(upload, name="own", task="polarity", per_item="0").is_success
     found = [(c.state, c.items) for c in campaign_statuses(project)]
     assert found == [("paused", 12), ("open", 18), ("solo", 1)]
+    assert campaign_statuses(project, "own")[0].finished == 0
     author.headers["Accept-Language"] = "ja"
     refused = create({"upload": ("表.csv", "甲,乙\n1,2\n".encode())}, name="bad")
     problem = re.search('role="alert">(.*?)</p>', refused.text)[1]

@@ -72,7 +72,7 @@ def create_campaign(
             asked = {} if ask_again or simulated else asked_elsewhere(connection, kind)
         chosen, repeats = _choose(offered, asked, sample)
         if repeats and not chosen:
-            raise KonkyoError(repeats)
+            raise KonkyoError("No item is left. {why}", why=repeats)
         records = [tokenised(record, reader.tokenise, kind) for record in chosen]
         paused = paused or bool(rules.checks_per_task and not checks)
         campaign = start_campaign(

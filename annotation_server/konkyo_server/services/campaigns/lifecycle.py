@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Engine, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Engine, Table, exists, func, select
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
@@ -33,6 +33,7 @@ from konkyo_server.services.campaigns.store import (
     revise_campaign,
     set_name,
 )
+from konkyo_server.services.errors import Conflict
 from konkyo_server.services.keys import new_token
 
 
@@ -101,6 +102,8 @@ def set_paused(engine: Engine, name: str, paused: bool) -> None:
     """A paused campaign gives no new tasks. Those under way can still be handed in."""
     with writing(engine) as connection:
         campaign = find_campaign(connection, name)
+        if not campaign.has_workers:
+            raise Conflict("{name} has no workers, so there is nothing to pause.", name=name)
         revise_campaign(connection, campaign, paused=paused)
         if not paused:
             advice = "Confirm drafts under Checks in the dashboard, or add a file of checks."
@@ -129,11 +132,14 @@ def campaign_statuses(project: Project, name: str | None = None) -> list[Status]
 
 
 def status_of(connection: Connection, campaign: Campaign) -> Status:
-    def counts(column: Any) -> Counter[Any]:
-        grouped = select(column, func.count()).where(column.table.c.campaign_id == campaign.id)
+    def counts(table: Table, column: ColumnElement[Any]) -> Counter[Any]:
+        grouped = select(column, func.count()).where(table.c.campaign_id == campaign.id)
         return Counter(dict(connection.execute(grouped.group_by(column)).all()))
 
-    by_finished = counts(items.c.finished)
+    # Where the authors label alone, every item is "finished" from the start, as far as workers go.
+    by_finished = counts(
+        items, items.c.finished if campaign.rules.per_item else items.c.label.is_not(None)
+    )
     has_work = exists().where(items.c.campaign_id == campaign.id, AWAITS_WORKERS)
     if campaign.imported:
         state = "imported"
@@ -156,8 +162,8 @@ def status_of(connection: Connection, campaign: Campaign) -> Status:
         held=count_held(connection, campaign, Hold.WAITING),
         withheld=count_held(connection, campaign, Hold.WITHHELD),
         judgments=connection.scalar(counted.where(tasks.c.campaign_id == campaign.id)) or 0,
-        workers=counts(workers.c.discarded).total(),
-        tasks=dict(counts(tasks.c.state)),
+        workers=counts(workers, workers.c.discarded).total(),
+        tasks=dict(counts(tasks, tasks.c.state)),
         checks=dict(Counter(check_labels(connection, campaign))),
         drafts=len(next_drafts(connection, campaign, wanted)),
     )

@@ -70,6 +70,8 @@ def make_plan(rules: Rules, pace: Pace, item_count: int, judgments: int) -> Plan
     """
     # An item's judgments come from different people, and so from different tasks.
     people_an_item = ceil(judgments / item_count) if judgments else 0
+    if rules.budget and judgments:
+        people_an_item = rules.per_item
     accepted = max(ceil(judgments / rules.task_size), people_an_item)
     all_tasks = ceil(accepted / (1 - pace.rejection_rate))
     # Nobody meets an item twice, and Prolific lets a person submit once.
