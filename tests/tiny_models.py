@@ -56,6 +56,33 @@ def tiny_encoder():
     return folder
 
 
+def tiny_deberta():
+    """A random two-layer NLI model, laid out as the ready model's encoder is."""
+    import torch
+    import transformers
+
+    config = transformers.DebertaV2Config(
+        vocab_size=transformers.AutoConfig.from_pretrained(tiny_encoder()).vocab_size,
+        hidden_size=32,
+        pooler_hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        initializer_range=0.2,
+        max_position_embeddings=WINDOW + 2,
+        relative_attention=True,
+        position_buckets=16,
+        position_biased_input=False,
+        share_att_key=True,
+        norm_rel_ebd="layer_norm",
+        pos_att_type=["p2c", "c2p"],
+        id2label=dict(enumerate(["entailment", "neutral", "contradiction"])),
+        label2id={"entailment": 0, "neutral": 1, "contradiction": 2},
+    )
+    torch.manual_seed(0)
+    return transformers.DebertaV2ForSequenceClassification(config)
+
+
 def bundled(kind, step=1):
     """Every `step`th of the bundled model-labelled rows."""
     return Labelled("bundled", kind, starter_rows(kind)[::step])

@@ -6,6 +6,7 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 from konkyo_corpus.japanese.marks import without_stop
+from konkyo_pipeline.models.tokenising import read_tokenizer
 
 ENCODER_FOLDER = "encoder"
 ADDITIONS_FILE = "additions.safetensors"
@@ -40,7 +41,7 @@ class PieceEncoder:
 
     @classmethod
     def open(cls, folder: Path, window: int) -> "PieceEncoder":
-        return cls(Tokenizer.from_file(str(folder / ENCODER_FOLDER / "tokenizer.json")), window)
+        return cls(read_tokenizer(folder / ENCODER_FOLDER), window)
 
     @property
     def size(self) -> int:

@@ -6,7 +6,7 @@ from itertools import accumulate, repeat
 from typing import Any
 
 import numpy as np
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Encoding
 
 from konkyo_pipeline.pretraining.corpus import Ints, Part
 
@@ -36,8 +36,7 @@ class Examples:
         self._joints = np.cumsum(reviews.counts - 1)
         self._has_pairs = np.count_nonzero(reviews.counts > 1) > 1
         self._places = np.cumsum(np.maximum(reviews.counts - 1, 1))
-        self._tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        self._tokenizer.no_padding()
+        self._tokenizer = tokenizer.backend_tokenizer
         self._tokenizer.enable_truncation(window)
         self.mask_id: int = tokenizer.mask_token_id
         self._ordinary = np.setdiff1d(np.arange(len(tokenizer)), tokenizer.all_special_ids)
@@ -47,7 +46,7 @@ class Examples:
         return int(self._places[-1])
 
     def draw(self, seed: int, numbers: range, hint: float = 0) -> list[Example]:
-        """The examples of those numbers in a seed's endless series, shortest first.
+        """The examples of those numbers in a seed's endless series.
 
         In true pairs, about the share `hint` of the second passage is a copy of the first.
         """
@@ -55,8 +54,7 @@ class Examples:
         relations = ((FOLLOWS, UNRELATED)[number % 2] for number in numbers)
         drawn = list(map(self._passages, relations, repeat(hint), randoms))
         encodings = self._tokenizer.encode_batch_fast([passages for passages, _ in drawn])
-        examples = map(self._masked, encodings, (relation for _, relation in drawn), randoms)
-        return sorted(examples, key=lambda example: len(example.ids))
+        return list(map(self._masked, encodings, (relation for _, relation in drawn), randoms))
 
     @cached_property
     def token_counts(self) -> Ints:

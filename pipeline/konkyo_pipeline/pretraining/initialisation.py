@@ -21,7 +21,7 @@ _PASSAGE = slice(20, 24)
 
 
 @torch.no_grad()
-def give_head_start(model: Any, token_counts: torch.Tensor) -> None:
+def initialise_attention(model: Any, token_counts: torch.Tensor) -> None:
     """Set some weights of a new `BertForPreTraining`."""
     _mark_places(model.bert.embeddings, model.config.initializer_range)
     block = model.bert.encoder.layer[0].attention

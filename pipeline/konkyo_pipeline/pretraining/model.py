@@ -11,11 +11,12 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_pipeline.models.batching import like_lengths
 from konkyo_pipeline.models.hub import fetch
 from konkyo_pipeline.models.network.pretrained import open_pretrained
 from konkyo_pipeline.pretraining.corpus import Ints
 from konkyo_pipeline.pretraining.examples import NO_ANSWER, Example
-from konkyo_pipeline.pretraining.initialisation import FEWEST_HEADS, give_head_start
+from konkyo_pipeline.pretraining.initialisation import FEWEST_HEADS, initialise_attention
 from konkyo_pipeline.pretraining.settings import Size
 
 _HEAD_WIDTH = 64
@@ -36,7 +37,7 @@ def new_bert(size: Size, token_counts: Ints, window: int) -> Any:
         initializer_range=0.02 * (768 / size.width) ** 0.5,
     )
     model = transformers.BertForPreTraining(config)
-    give_head_start(model, torch.from_numpy(token_counts))
+    initialise_attention(model, torch.from_numpy(token_counts))
     return model
 
 
@@ -95,9 +96,9 @@ class Learner(torch.nn.Module):
     def batches(self, examples: Sequence[Example]) -> Iterator[Batch]:
         """The examples, in as many passes as keep memory and padding small."""
         device = self.model.device
-        size = _EXAMPLES_IN_A_PASS[device.type]
-        for start in range(0, len(examples), size):
-            part = examples[start : start + size]
+        lengths = {index: len(example.ids) for index, example in enumerate(examples)}
+        for indices in like_lengths(lengths, rows=_EXAMPLES_IN_A_PASS[device.type], padding=1):
+            part = [examples[index] for index in indices]
             answers = _padded([example.answers for example in part], NO_ANSWER).flatten()
             asked = (answers != NO_ANSWER).nonzero().flatten()
             tensors = (

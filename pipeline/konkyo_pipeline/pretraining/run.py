@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import torch
 from filelock import FileLock, Timeout
@@ -24,7 +24,7 @@ from konkyo_pipeline.pretraining.distributed import ProcessGroup, join_group
 from konkyo_pipeline.pretraining.examples import Examples
 from konkyo_pipeline.pretraining.model import Learner, new_bert, open_for_pretraining
 from konkyo_pipeline.pretraining.scoring import Accuracies, baselines, score
-from konkyo_pipeline.pretraining.settings import CONTINUED, SIZES, PretrainSettings
+from konkyo_pipeline.pretraining.settings import CONTINUED, SIZES, PretrainOptions, PretrainSettings
 from konkyo_pipeline.pretraining.training import Plan, train
 from konkyo_pipeline.pretraining.vocabulary import fast_tokenizer, learn_vocabulary
 from konkyo_pipeline.reading import Layout, read_reviews
@@ -59,7 +59,7 @@ def pretrain(
     columns: Sequence[str] | None = None,
     encoding: str | None = None,
     replace: bool = False,
-    **options: Any,
+    **options: Unpack[PretrainOptions],
 ) -> Pretrained | None:
     """Pre-train an encoder on review files, into `models/NAME`, or resume doing so.
 
@@ -167,6 +167,7 @@ class _Run:
         baseline = baselines(tests, examples.mask_id, int(examples.token_counts.argmax()))
         with atomic_folder(folder) as draft:
             model.save_pretrained(draft)
+            tokenizer.backend_tokenizer.no_truncation()
             tokenizer.save_pretrained(draft)
             if not self.located:
                 shutil.copy(self.scratch / _PIECES_FILE, draft)

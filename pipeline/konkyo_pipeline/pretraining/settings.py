@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self, TypedDict
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -62,3 +62,17 @@ class PretrainSettings(Settings):
         if self.name.lower() in ("filters", "entailment", "argument"):
             raise ValueError(f"the name {self.name} is for a trained model, so choose another")
         return self
+
+
+class PretrainOptions(TypedDict, total=False):
+    """The `[pretrain]` settings, as keyword arguments."""
+
+    name: str | None
+    size: SizeName | None
+    encoder: str | None
+    vocabulary: int | None
+    steps: int | None
+    batch: int | None
+    rate: float | None
+    window: int | None
+    seed: int | None

@@ -4,10 +4,11 @@ import io
 from typing import Any
 
 import sentencepiece
-from tokenizers import Tokenizer, decoders, models, normalizers, processors
+from tokenizers import Tokenizer, decoders, normalizers, processors
 from transformers import PreTrainedTokenizerFast
 
 from konkyo_corpus.errors import KonkyoError
+from konkyo_pipeline.models.tokenising import unigram
 from konkyo_pipeline.pretraining.corpus import Part
 
 PAPERS_VOCABULARY = 32_000
@@ -57,8 +58,7 @@ def learn_vocabulary(reviews: Part, size: int | None) -> bytes:
 def fast_tokenizer(model: bytes, window: int) -> Any:
     """The transformers tokeniser that cuts text as the SentencePiece `model` does."""
     pieces = sentencepiece.SentencePieceProcessor(model_proto=model)
-    scored = [(pieces.id_to_piece(index), pieces.get_score(index)) for index in range(len(pieces))]
-    tokenizer = Tokenizer(models.Unigram(scored, pieces.unk_id(), byte_fallback=True))
+    tokenizer = Tokenizer(unigram(pieces))
     tokenizer.normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Replace(" ", "▁")])
     tokenizer.decoder = decoders.Sequence(
         [decoders.ByteFallback(), decoders.Fuse(), decoders.Replace("▁", " ")]

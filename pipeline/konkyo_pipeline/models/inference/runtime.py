@@ -110,6 +110,8 @@ class StoredModel:
     def _load(self, read: Callable[[], T]) -> T:
         try:
             part = read()
+        except KonkyoError:
+            raise
         except Exception as error:  # tokenizers and ONNX Runtime raise nothing narrower.
             raise damaged(self.folder, error) from None
         if read_card(self.folder).fingerprint != self.card.fingerprint:

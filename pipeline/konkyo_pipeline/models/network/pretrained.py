@@ -1,24 +1,24 @@
 """Opens a pre-trained encoder and its tokeniser, without what Japanese text never uses."""
 
 import json
-import logging
-import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from tokenizers import Tokenizer
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.models.hub import fetch
-
-logger = logging.getLogger(__name__)
+from konkyo_pipeline.models.tokenising import is_japanese_bert, read_tokenizer
 
 _MULTILINGUAL_VOCABULARY = 100_000
 _LATIN_PIECES = 8_000
+_KANA = re.compile("[ぁ-ヺ]")
+_FEWEST_KANA_PIECES = 200
 _OTHER_ALPHABET = re.compile("[\u0370-\u052f]")
 
 
@@ -43,12 +43,14 @@ def open_pretrained(located: str, layers: int | None = None, trim: bool = True) 
                 config.layer_types = config.layer_types[:layers]
         tokenizer = _open_tokenizer(folder)
         encoder, report = open_encoder(folder, "auto", config=config, output_loading_info=True)
+    except KonkyoError:
+        raise
     except Exception as error:  # transformers raises many kinds for a folder that it cannot use.
         raise KonkyoError(
             f"transformers cannot open {located} ({str(error).strip():.300}). "
             "Give a BERT-family encoder with its tokeniser."
         ) from None
-    if config.is_encoder_decoder or not tokenizer.is_fast:
+    if config.is_encoder_decoder or not hasattr(tokenizer, "backend_tokenizer"):
         raise KonkyoError(
             f"{located} is not an encoder with a fast tokeniser (tokenizer.json), "
             "which konkyo needs in order to run without transformers. Choose another."
@@ -58,6 +60,13 @@ def open_pretrained(located: str, layers: int | None = None, trim: bool = True) 
         raise KonkyoError(f"{located} lacks weights, such as {missing[0]}. Give a whole encoder.")
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise KonkyoError(f"{located} has no tokeniser files. Save the tokeniser there too.")
+    if is_japanese_bert(folder):
+        return encoder.float(), tokenizer
+    if _expects_words(tokenizer.get_vocab()):
+        raise KonkyoError(
+            f"{located} expects text that was segmented into words beforehand, as by Juman++, "
+            "which konkyo does not run. Choose an encoder that takes raw text or uses MeCab."
+        )
     state = json.loads(tokenizer.backend_tokenizer.to_str())
     state["truncation"] = state["padding"] = None
     if trim:
@@ -82,20 +91,21 @@ def open_encoder(folder: Path, dtype: object = torch.float32, **options: Any) ->
 
 
 def _open_tokenizer(folder: Path) -> Any:
-    settings = transformers.models.auto.tokenization_auto.get_tokenizer_config(folder)
-    if settings.get("tokenizer_class") != "BertJapaneseTokenizer":
-        return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    # It runs MeCab from Python. Its vocabulary is MeCab's words, commonest first, so a unigram
-    # model with Zipf's frequencies finds much the same words without it.
-    logger.info("This encoder's word splitter is approximated from its vocabulary.")
-    words = (folder / "vocab.txt").read_text(encoding="utf-8").removesuffix("\n").split("\n")
-    scored = [(word, -math.log(10 * rank)) for rank, word in enumerate(words, 1)]
-    special = {f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep")}
-    tokenizer = Tokenizer(models.Unigram(scored, words.index("[UNK]")))
-    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    frame = ((name, words.index(name)) for name in ("[SEP]", "[CLS]"))
-    tokenizer.post_processor = processors.BertProcessing(*frame)
-    return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special)
+    """The encoder's own, whose `backend_tokenizer` gives the same ids with their places."""
+    backend = read_tokenizer(folder) if is_japanese_bert(folder) else None
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    if backend:
+        tokenizer.backend_tokenizer = backend
+    return tokenizer
+
+
+def _expects_words(vocabulary: Iterable[str]) -> bool:
+    """Whether SentencePiece learned from Japanese with spaces between words, as no one writes it.
+
+    Nothing in such a model's files says so, but most of its pieces then begin with a space.
+    """
+    spaced = [piece.startswith("▁") for piece in vocabulary if _KANA.search(piece)]
+    return len(spaced) >= _FEWEST_KANA_PIECES and 2 * sum(spaced) > len(spaced)
 
 
 def _trim(encoder: Any, state: dict[str, Any]) -> None:

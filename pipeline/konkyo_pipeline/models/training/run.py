@@ -92,6 +92,8 @@ def _train_kinds(
     kind = sources[0][0]
     usual = FILTERS if kind in HEADS else PAIRS if kind.paired else SENTENCES
     recipe, target = read_recipe(project, usual, **options), model_folder(project, kind)
+    if (target / "config.json").exists():
+        raise KonkyoError(f"{target} holds a pre-trained encoder, which would be lost. Rename it.")
     labelled = [read_labelled(project, source, own, read_options) for own, source in sources]
     return train(project, target, divide(labelled, recipe.seed), recipe)
 
