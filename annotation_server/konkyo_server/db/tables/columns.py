@@ -1,9 +1,8 @@
 """What the tables are made of."""
 
-import json
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 from sqlalchemy import (
     Column,
     Dialect,
@@ -20,10 +19,9 @@ class Json(TypeDecorator[Any]):
 
     impl = Text
     cache_ok = True
-    _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
-        return None if value is None else self._encode(value)
+        return None if value is None else to_json(value).decode()
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         # Quicker than `json` on many short values, and rows share their equal strings.
