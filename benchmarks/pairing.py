@@ -1,11 +1,13 @@
-"""The screens against JRTE's votes, the sentence vectors against its labels, and ranking's cost.
+"""A first round from real reviews; the screens and vectors against JRTE; and ranking's cost.
 
+python -m benchmarks.pairing round REVIEWS... --trained PROJECT
 python -m benchmarks.pairing screens rte.nlp2020_base.tsv rte.nlp2020_append.tsv [--split S]
 python -m benchmarks.pairing vectors rte.nlp2020_base.tsv pn.tsv [--layers N...]
 python -m benchmarks.pairing ranking [--candidates N...]
 """
 
 import argparse
+import json
 import resource
 import tempfile
 import time
@@ -13,9 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.pipeline import measure
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
-from konkyo_pipeline.models.load import load_encoder
+from konkyo_pipeline.models.load import load_encoder, load_entailment
 from konkyo_pipeline.pairing import PairSettings, SentenceVectors, nearest
 from konkyo_pipeline.pairing.ranking import Vectors, quantise
 from konkyo_pipeline.pairing.screens import EFFECTS, Effect, Screens
@@ -24,6 +27,24 @@ WIDTH = 384
 QUERIES = 2_017
 DEPTH = 103
 BASELINE_QUERIES = 50
+PAIRS_SCORED = 1_500
+
+
+def first_round(reviews: list[Path], trained: Path) -> None:
+    """`konkyo run` with no options, and its pairs by the entailment model of another project."""
+    with tempfile.TemporaryDirectory() as folder:
+        cost = measure("-m", "konkyo", "-C", folder, "run", *reviews, "--json")
+        report = json.loads(cost.output)
+        records = read_records(report["pairing"]["path"]).records
+    model = load_entailment(Project(trained))
+    scores = model.scores([(r.premise, r.hypothesis) for r in records[:PAIRS_SCORED]])
+    print(
+        f"{report['reviews']:,} reviews: {len(records):,} pairs of "
+        f"{report['pairing']['hypotheses']:,} hypotheses, which average "
+        f"{np.mean([len(record.hypothesis) for record in records]):.1f} characters. Entailments: "
+        f"{(scores >= model.threshold).mean():.1%}, forecast "
+        f"{report['pairing']['expected_entailment']:.1%}. {cost}"
+    )
 
 
 def screens(files: list[Path], splits: list[str]) -> None:
@@ -120,13 +141,16 @@ def ranking(sizes: list[int]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("measure", choices=("screens", "vectors", "ranking"))
+    parser.add_argument("measure", choices=("round", "screens", "vectors", "ranking"))
     parser.add_argument("files", type=Path, nargs="*")
+    parser.add_argument("--trained", type=Path, help="a project with a model trained on JRTE")
     parser.add_argument("--split", nargs="+", default=["train", "dev"])
     parser.add_argument("--layers", type=int, nargs="+", default=[1, 2, 12])
     parser.add_argument("--candidates", type=int, nargs="+", default=[100_000, 1_000_000])
     arguments = parser.parse_args()
-    if arguments.measure == "screens":
+    if arguments.measure == "round":
+        first_round(arguments.files, arguments.trained)
+    elif arguments.measure == "screens":
         screens(arguments.files, arguments.split)
     elif arguments.measure == "vectors":
         vectors(*arguments.files, arguments.layers)

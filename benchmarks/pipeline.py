@@ -1,6 +1,6 @@
 """`konkyo run` beside a plain Python count, and beside the paper's recipe on a sample.
 
-    python -m benchmarks.pipeline REVIEWS.csv [--truth TRUTH.json] [--models DIR] [--recipe]
+    python -m benchmarks.pipeline REVIEWS.csv [--truth JSON] [--models DIR] [--exact [--recipe]]
 
 The reviews are a UTF-8 CSV with a `text` column. The recipe is the plain count, KNP, and one
 BERT-base pass each for feature, polarity and sentence vectors. Its cost is an estimate: the
@@ -117,18 +117,20 @@ def main() -> None:
     parser.add_argument("--truth", type=Path, help="JSON with the true counts")
     parser.add_argument("--models", type=Path, help="a project's models/ (default: the starter)")
     parser.add_argument("--until", help="run `konkyo filter` to this stage, not `konkyo run`")
+    parser.add_argument("--exact", action="store_true", help="with --min-frequency 2")
     parser.add_argument("--recipe", action="store_true", help="needs Juman and KNP")
     parser.add_argument("--juman-command", default="jumanpp")
     parser.add_argument("--knp-command", default="knp -tab")
     options = parser.parse_args()
-    if options.recipe and options.until:
-        parser.error("--recipe needs the whole run")
+    if options.recipe and (options.until or not options.exact):
+        parser.error("--recipe needs the whole run, with --exact")
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if options.models:
             (folder / "models").symlink_to(options.models.resolve())
         command = ["filter", "--until", options.until] if options.until else ["run"]
+        command += ["--min-frequency", "2"] if options.exact else []
         product = measure("-m", "konkyo", "-C", folder, *command, options.reviews, "--json")
         funnel = json.loads(product.output)
         kept = {stage["name"]: stage["kept"] for stage in funnel["stages"]}

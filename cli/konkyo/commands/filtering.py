@@ -154,13 +154,13 @@ def sentences(
     as_json: Annotated[bool, typer.Option("--json", help="JSON Lines, with scores.")] = False,
 ) -> None:
     """Print the text and count of each sentence that a stage kept."""
-    from konkyo_pipeline.filters import results
+    from konkyo.steps import pairing
 
     if dropped and failed:
         raise typer.BadParameter("Give --dropped or --failed, not both.")
     verdict: Verdict = "dropped" if dropped else "failed" if failed else "kept"
     names = ["text", "count"] if verdict == "kept" else ["text", "count", "reason"]
-    for batch in results.sentences(current_project(context), stage, verdict):
+    for batch in pairing.sentences(current_project(context), stage, verdict):
         if as_json:
             for row in batch.to_pylist():
                 print_json(row)

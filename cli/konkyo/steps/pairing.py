@@ -1,15 +1,18 @@
 """Filtering and pairing that respect the campaigns: nothing withheld or asked comes again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
+
+import pyarrow as pa
 
 from konkyo.steps.database import Names, listed, pairs_in_campaigns, withheld_sentences
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
-from konkyo_pipeline.filters import funnel
+from konkyo_pipeline.filters import funnel, results
 from konkyo_pipeline.filters.report import Funnel
 from konkyo_pipeline.filters.settings import FilterOptions, FilterSettings
+from konkyo_pipeline.filters.verdicts import Verdict
 from konkyo_pipeline.reading.files import Reviews
 
 if TYPE_CHECKING:
@@ -40,6 +43,28 @@ def filter_and_pair(
 
     withheld, in_use = withheld_sentences(project), bool(pairs_in_campaigns(project))
     return first_round.filter_and_pair(project, reviews, on_filtered, withheld, in_use, **options)
+
+
+def kept(project: Project, stage: str | None = None) -> pa.Table:
+    """The sentences that a stage kept; by default, the last stage that was run."""
+    return _late_privacy(project, stage)(results.kept(project, stage))
+
+
+def sentences(project: Project, stage: str | None, verdict: Verdict) -> Iterator[pa.Table]:
+    """Stream a stage's sentences in bounded memory. Those not kept have a `reason`."""
+    tables = map(pa.table, results.sentences(project, stage, verdict))
+    return map(_late_privacy(project, stage), tables) if verdict == "kept" else tables
+
+
+def _late_privacy(project: Project, stage: str | None) -> Callable[[pa.Table], pa.Table]:
+    """Drops what the privacy stage would now: an author may have withheld more since the run."""
+    stages = results.finished_run(project).stages
+    passed = stages[: stages.index(stage) + 1] if stage in stages else stages
+    if "privacy" not in passed or not (withheld := withheld_sentences(project)):
+        return lambda table: table
+    return lambda table: table.filter(
+        pa.array((text not in withheld for text in table["text"].to_pylist()), pa.bool_())
+    )
 
 
 def explain(project: Project, text: str) -> list["Explanation"]:

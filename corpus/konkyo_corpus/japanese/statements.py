@@ -27,7 +27,7 @@ _HEADING = re.compile(
     """,
     re.VERBOSE,
 )
-_BRACKETS = ("「」", "『』", "()")
+_BRACKETS = (("「", "」"), ("『", "』"), ("(", ")"))
 _CUT_OFF = re.compile(r"\.\.|・・|、、|。。|[、,]$")
 _POLITE_ENDING = re.compile("(?:です|ます|ません|でした|ました|かった)[ねよ]?$")
 _OPENS_MID_SENTENCE = re.compile(

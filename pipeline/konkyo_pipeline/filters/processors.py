@@ -125,7 +125,7 @@ class TaskProcessor(_ModelProcessor):
 
 
 def _score_columns(scores: Floats) -> list[object]:
-    scored = np.isfinite(scores).all(axis=1)
+    scored = np.isfinite(scores.sum(axis=1))
     return [*scores.T, [None if ok else "the model gave no score" for ok in scored]]
 
 

@@ -59,7 +59,7 @@ def fitted_chances(around: Neighbourhood, estimate: Estimate, seed: int) -> Chan
     columns = np.broadcast_arrays(rank, support, rank * support, similarity)
     standard = [(each - each.mean()) / (each.std() or 1) for each in columns]
     features = np.stack([np.ones_like(similarity), *standard], axis=-1)
-    rows, ranks = np.array(sorted(set(_probes(*similarity.shape, seed)))).T
+    rows, ranks = np.array(sorted(set(_probes(len(support), len(around.ranks), seed)))).T
     scores = estimate([around.pair(*cell).sentences for cell in zip(rows, ranks, strict=True)])
     return np.asarray(expit(features @ fit(csr_array(features[rows, ranks]), scores)))
 

@@ -2,12 +2,13 @@
 
 import pytest
 
+from konkyo.steps.training import train_task
 from konkyo_corpus.errors import KonkyoError
 from konkyo_pipeline.explaining import explain
 from konkyo_pipeline.filters import pool, results
 from konkyo_pipeline.filters.functions import FunctionProcessor
 from konkyo_pipeline.filters.funnel import filter_reviews
-from tests.tiny_models import install_filters
+from tests.tiny_models import install_filters, tiny_encoder
 
 OWN_STAGE = """
 BANNED = {{"{word}", "割引"}}
@@ -85,6 +86,22 @@ def forgets_one(sentences):
 def test_a_faulty_stage_stops_the_run_and_is_named(project, write, stage, message):
     with pytest.raises(KonkyoError, match=message):
         filter_reviews(project, write("a.txt", CHEAP, PLAIN), stages=[stage])
+
+
+def test_keep_puts_a_task_kinds_model_in_place_of_the_feature_stage(project, write):
+    settings = '[tasks.spicy]\nquestion = "辛いですか?"\nlabels = ["yes", "no"]\n'
+    (project.root / "konkyo.toml").write_text(f'{settings}[filter]\nkeep = ["spicy"]', "utf-8")
+    path = write("a.txt", "鍋がとても辛いです。", "鍋がとても甘いです。")
+    with pytest.raises(KonkyoError, match="konkyo train task spicy"):
+        filter_reviews(project, path)
+
+    tastes = {"辛い": "yes", "甘い": "no"}
+    rows = [f"{n}番が{taste}です。,{label}" for n in range(30) for taste, label in tastes.items()]
+    train_task(project, "spicy", write("a.csv", "text,label", *rows), encoder=str(tiny_encoder()))
+    funnel = filter_reviews(project, path, until="spicy")
+    assert names(funnel)[-2:] == ["privacy", "spicy"]
+    assert texts(results.kept(project)) == ["鍋がとても辛いです。"]
+    assert explain(project, "汁が甘いです。")[0].reason.startswith("is not “yes” for spicy")
 
 
 def test_personal_data_and_withheld_sentences_are_no_candidates(project, write):
