@@ -20,7 +20,7 @@ from konkyo_server.services.adjudication.decisions import latest_decision
 from konkyo_server.services.campaigns.budget import is_unfitted
 from konkyo_server.services.campaigns.store import Campaign, list_campaigns
 from konkyo_server.services.campaigns.tallies import answers_version
-from konkyo_server.services.jobs import _OLD, REFIT, Job, _old_release
+from konkyo_server.services.jobs import REFIT, Job
 from konkyo_server.services.suggestions import latest_suggestion
 
 if TYPE_CHECKING:
@@ -69,7 +69,6 @@ class Background:
         self, connection: Connection, campaign: Campaign, job: Job[T], refresh: bool = True
     ) -> Report[T]:
         """The latest result, at once. A new one is begun if there is none, or to `refresh` it."""
-        job = _OLD.get(job, job)
         beyond = (items.c.campaign_id == campaign.id, items.c.position >= job.quick_up_to)
         if job.quick_up_to and not connection.scalar(select(items.c.id).where(*beyond).limit(1)):
             return Report(job.make(self._project, self._engine, campaign), current=True)
@@ -112,8 +111,6 @@ class Background:
         """Call `job(project, engine, ...)` in a child process, and wait for its result."""
         from konkyo_corpus.processes import process_pool
 
-        if job == "release":
-            job, keywords = _old_release, {"folder": keywords["folder"]}
         with self._guard:
             pool = self._pool = self._pool or process_pool(
                 _CHILDREN, idle_seconds=_IDLE_SECONDS, niceness=_NICENESS
@@ -167,7 +164,7 @@ def _state(
     if job.follows_authors:
         version += [latest_decision(connection, campaign) for campaign in covered]
         version.append(latest_suggestion(connection))
-    return version, ([c.created_at for c in covered], [each.discarded for each in answers])
+    return version, ([c.created_at for c in covered], [each.discarded_at for each in answers])
 
 
 def _in_child(

@@ -4,19 +4,18 @@ A job imports its heavy libraries itself. SciPy, Arrow and Sudachi thus never en
 and workers' requests never wait for them.
 """
 
-import shutil
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from sqlalchemy import Engine
 
 from konkyo_corpus.project import Project
+from konkyo_corpus.review.results import Order
 from konkyo_server.db import reading
+from konkyo_server.services.adjudication.refitting import refit_budget
 from konkyo_server.services.campaigns.store import Campaign
-from konkyo_server.services.reports.agreement import crowd_report
+from konkyo_server.services.reports.agreement import CrowdReport, crowd_report
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -35,51 +34,17 @@ class Job(Generic[T_co]):
     """Up to this many items it is quick enough to make in the request."""
 
 
-def _crowd(project: Project, engine: Engine, campaign: Campaign) -> dict[str, Any]:
+def _crowd(project: Project, engine: Engine, campaign: Campaign) -> CrowdReport:
     with reading(engine) as connection:
         return crowd_report(connection, campaign)
 
 
-def _order(project: Project, engine: Engine, campaign: Campaign) -> dict[str, Any]:
+def _order(project: Project, engine: Engine, campaign: Campaign) -> Order:
     from konkyo_server.services.adjudication.ordering import review_order
 
     return review_order(project, engine, campaign)
 
 
-def _refit(project: Project, engine: Engine, campaign: Campaign) -> None:
-    from konkyo_server.services.adjudication.ordering import refit_budget
-
-    refit_budget(project, engine, campaign)
-
-
 CROWD = Job(_crowd, follows_authors=False, quick_up_to=2_000)
 ORDER = Job(_order)
-REFIT = Job(_refit, follows_authors=False)
-
-
-def _old_audit(project: Project, engine: Engine, campaign: Campaign) -> Any:
-    from konkyo_server.services.release.releasing import audit_campaigns
-
-    return audit_campaigns(engine, [campaign.name])
-
-
-def _old_release(project: Project, engine: Engine, names: list[str], folder: str) -> str:
-    from konkyo_server.services.release.releasing import release_campaigns
-
-    return _zip(Path(folder), release_campaigns(engine, Path(folder), names))
-
-
-_OLD: dict[Any, Any] = {"crowd": CROWD, "order": ORDER, "audit": Job(_old_audit)}
-
-
-def _zip(folder: Path, manifest: dict[str, Any]) -> str:
-    path = folder.with_suffix(".zip")
-    with zipfile.ZipFile(path, "w") as archive:
-        for name in (*manifest["files"], "manifest.json"):
-            # An entry made by hand has a fixed date, so the same data gives the same bytes.
-            entry = zipfile.ZipInfo(f"{folder.name}/{name}")
-            entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
-            entry.file_size = (folder / name).stat().st_size
-            with (folder / name).open("rb") as source, archive.open(entry, "w") as target:
-                shutil.copyfileobj(source, target)
-    return str(path)
+REFIT = Job(refit_budget)

@@ -6,16 +6,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, Engine, delete, exists, func, insert, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    true,
+    update,
+)
 
 from konkyo_corpus.records import Record
 from konkyo_corpus.suggestions import Source, Suggestion
 from konkyo_server.db import reading, writing
 from konkyo_server.db.tables.campaigns import items
 from konkyo_server.db.tables.suggestions import suggestions
-
-OPEN_TO_MODELS = items.c.hold.is_(None) & items.c.excluded.is_(None)
-"""The items that a model may be shown."""
+from konkyo_server.services.campaigns.states import IN_PLAY
 
 _ALL = true()
 _ROWS_PER_COMMIT = 5_000
@@ -52,11 +61,11 @@ def collect_suggestions(
     )
     content = items.c["key", "premise", "hypothesis", "text", "tokens", "id"]
     with reading(engine) as connection:
-        wanted = select(*content).where(own, OPEN_TO_MODELS, ~asked).order_by(items.c.position)
+        wanted = select(*content).where(own, IN_PLAY, ~asked).order_by(items.c.position)
         rows = connection.execute(wanted).all()
         count = select(func.count()).where(own)
-        held = connection.execute(count.where(~OPEN_TO_MODELS)).scalar_one()
-        earlier = connection.execute(count.where(OPEN_TO_MODELS, asked)).scalar_one()
+        held = connection.execute(count.where(~IN_PLAY)).scalar_one()
+        earlier = connection.execute(count.where(IN_PLAY, asked)).scalar_one()
     ids = {row.key: row.id for row in rows}
     records = [Record(*row[:4], tokens=tuple(row.tokens)) for row in rows]
     stored = unanswered = 0
@@ -73,7 +82,7 @@ def is_open_to_models(engine: Engine, campaign_id: int, record: Record) -> bool:
     """Whether an item may still be shown to a model, for a source whose run takes hours."""
     item = select(items.c.id).filter_by(campaign_id=campaign_id, key=record.id)
     with reading(engine) as connection:
-        return connection.scalar(item.where(OPEN_TO_MODELS)) is not None
+        return connection.scalar(item.where(IN_PLAY)) is not None
 
 
 def _store(engine: Engine, source: Source, batch: Mapping[int, Suggestion]) -> None:
@@ -95,6 +104,8 @@ def _store(engine: Engine, source: Source, batch: Mapping[int, Suggestion]) -> N
             outdated = delete(suggestions).filter_by(model=source.name)
             connection.execute(outdated.where(suggestions.c.item_id.in_(part)))
             connection.execute(insert(suggestions), rows)
+            budgeted = items.c.id.in_(part) & items.c.reserved.is_not(None)
+            connection.execute(update(items).where(budgeted).values(unfitted=True))
 
 
 def read_suggestions(

@@ -13,6 +13,7 @@ from konkyo_corpus.suggestions import Source, Suggestion
 from konkyo_corpus.tasks import TaskKind
 from konkyo_pipeline.progress import progress
 from konkyo_server.db import existing, reading
+from konkyo_server.services.adjudication.refitting import refit_budget
 from konkyo_server.services.campaigns.store import find_campaign
 from konkyo_server.services.suggestions import Suggested, collect_suggestions, is_open_to_models
 
@@ -77,6 +78,7 @@ def suggest(
         elif source is None:
             source = ModelSource(project, found.kind, Path(model) if model else None)
         done = collect_suggestions(engine, found.id, source)
+        refit_budget(project, engine, found)
     if file is not None and done.missing and not (done.new or done.earlier):
         raise KonkyoError(f"No row of {file} labels an item of {found.name}. Check its ids.")
     return done

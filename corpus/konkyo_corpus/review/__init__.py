@@ -1,1 +1,1 @@
-"""The order in which an author should read items: by the chance that the majority is wrong."""
+"""The label model (`model.py`), and the orders that it gives: for review and for teaching."""

@@ -22,5 +22,6 @@ item_vectors = Table(
     "item_vectors",
     metadata,
     reference("items", primary_key=True),
+    required("encoder", Text),
     required("vector", LargeBinary),
 )

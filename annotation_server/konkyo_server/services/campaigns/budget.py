@@ -10,18 +10,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil, floor
 
-from sqlalchemy import Connection, case, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select, update
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.votes import label_votes
 from konkyo_server.db.tables.campaigns import ITEM_IS_UNFITTED, items
 from konkyo_server.db.tables.crowd import assignments
 from konkyo_server.services.campaigns.splits import project_splitter
-from konkyo_server.services.campaigns.states import AWAITS_WORKERS, sentences_of
+from konkyo_server.services.campaigns.states import AWAITS_WORKERS, IN_PLAY, sentences_of
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.campaigns.tallies import SAVE_TALLY, TEST, under_budget
 
-_IN_PLAY = items.c.hold.is_(None) & items.c.excluded.is_(None)
 _ROUNDING = 1e-6
 """So that 1.15 judgments for each of 100 items are 115, as they are not in floating point."""
 
@@ -33,7 +32,7 @@ class Spending:
     saved: int
     """How many fewer that is than `per_item` for each of those items."""
     left: int
-    """The most that workers may still be asked for."""
+    """About how many more workers will be asked for, at most."""
     accuracy: float | None
     """The mean probability of the labels outside `test` that no author has decided."""
 
@@ -48,7 +47,8 @@ def open_budget(connection: Connection, campaign: Campaign) -> None:
     rows = []
     for row in connection.execute(content.where(own, items.c.reserved.is_(None))).all():
         split = row.split or splitter.split(sentences_of(*row[:3]))
-        rows.append({"item": row.id, "split": split} | under_budget(campaign, split, {}, None, 0))
+        fixed = {"item": row.id, "split": split, "unfitted": True}
+        rows.append(fixed | under_budget(campaign, split, {}, None, 0))
     if rows:
         connection.execute(SAVE_TALLY, rows)
     totals = select(func.count(), func.count().filter(items.c.split == TEST))
@@ -80,7 +80,7 @@ def grant_judgments(
     reached = (
         select(*items.c["id", "priority"])
         .where(items.c.campaign_id == campaign.id, items.c.priority.is_not(None))
-        .where(_IN_PLAY, items.c.label.is_(None))
+        .where(IN_PLAY, items.c.label.is_(None))
         .order_by(items.c.priority.desc(), items.c.id.desc())
         .limit(ceil(spare * share_judged))
         .subquery()
@@ -98,7 +98,7 @@ def grant_judgments(
 
 def keep_open(connection: Connection, campaign: Campaign) -> None:
     """See that some item awaits workers for as long as the budget has a use, and so says."""
-    has_work = exists().where(items.c.campaign_id == campaign.id, AWAITS_WORKERS, _IN_PLAY)
+    has_work = exists().where(items.c.campaign_id == campaign.id, AWAITS_WORKERS)
     if campaign.rules.budget and not connection.scalar(select(has_work)):
         grant_judgments(connection, campaign, campaign.rules.task_size)
 
@@ -109,7 +109,7 @@ def by_people(campaign: Campaign, votes: Mapping[str, int], label: str) -> bool:
 
 
 def is_unfitted(connection: Connection, campaign: Campaign) -> bool:
-    """Whether a budget's votes have changed since the label model last learned from them."""
+    """Whether a budget's items, votes or suggestions are newer than its label model."""
     unfitted = exists().where(items.c.campaign_id == campaign.id, ITEM_IS_UNFITTED)
     return bool(campaign.rules.budget and connection.scalar(select(unfitted)))
 
@@ -118,25 +118,27 @@ def spending(connection: Connection, campaign: Campaign) -> Spending | None:
     """What a budget has saved so far. None for a campaign that has none."""
     if not campaign.rules.budget:
         return None
-    done, per_item = items.c.finished & items.c.votes.is_not(None), campaign.rules.per_item
-    open_to_more = items.c.priority.is_not(None) & items.c.label.is_(None)
-    wanted = case((~items.c.finished, items.c.needed), else_=0)
+    done, undecided = (
+        items.c.finished & items.c.votes.is_not(None),
+        IN_PLAY & items.c.label.is_(None),
+    )
+    unbegun = items.c.votes.is_(None)
+    open_to_more = undecided & (items.c.priority.is_not(None) | ~items.c.finished)
     finished, judgments, promised, room, accuracy = connection.execute(
         select(
             func.count().filter(done),
-            func.coalesce(func.sum(items.c.reserved).filter(done), 0),
-            func.coalesce(func.sum(wanted).filter(_IN_PLAY), 0),
-            func.coalesce(
-                func.sum(per_item - items.c.reserved).filter(
-                    _IN_PLAY & (open_to_more | ~items.c.finished)
-                ),
-                0,
-            ),
-            func.avg(items.c.probability).filter(_IN_PLAY & items.c.label.is_(None)),
+            _total(items.c.reserved, done),
+            _total(case((unbegun, items.c.reserved), else_=items.c.needed), AWAITS_WORKERS),
+            _total(campaign.rules.per_item - items.c.reserved, open_to_more),
+            func.avg(items.c.probability).filter(undecided),
         ).where(items.c.campaign_id == campaign.id)
     ).one()
     left = promised + min(room, _spare(connection, campaign)[0])
-    return Spending(judgments, finished * per_item - judgments, left, accuracy)
+    return Spending(judgments, finished * campaign.rules.per_item - judgments, left, accuracy)
+
+
+def _total(amount: ColumnElement[int], chosen: ColumnElement[bool]) -> ColumnElement[int]:
+    return func.coalesce(func.sum(amount).filter(chosen), 0)
 
 
 def _allowance(campaign: Campaign, size: int) -> int:
@@ -150,12 +152,12 @@ def _spare(connection: Connection, campaign: Campaign) -> tuple[int, float]:
     claim, since it may come back.
     """
     judged = items.c.votes.is_not(None)
-    counted = (_IN_PLAY & ~items.c.finished) | judged
+    counted = (IN_PLAY & ~items.c.finished) | judged
     size, begun, reserved = connection.execute(
         select(
             func.count().filter(counted),
             func.count().filter(judged),
-            func.sum(items.c.reserved).filter(counted | (items.c.split == TEST)),
+            _total(items.c.reserved, counted | (items.c.split == TEST)),
         ).where(items.c.campaign_id == campaign.id)
     ).one()
-    return max(_allowance(campaign, size) - (reserved or 0), 0), begun / max(size, 1)
+    return max(_allowance(campaign, size) - reserved, 0), begun / max(size, 1)

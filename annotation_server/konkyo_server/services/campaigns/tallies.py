@@ -9,6 +9,7 @@ from konkyo_corpus.grading import Answer
 from konkyo_corpus.review.posterior import likeliest
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import label_votes, majority
+from konkyo_server.db.tables.adjudication import discards
 from konkyo_server.db.tables.campaigns import items
 from konkyo_server.db.tables.crowd import tasks, workers
 from konkyo_server.services.campaigns.rules import Rules
@@ -25,14 +26,13 @@ class AnswersVersion(NamedTuple):
     """Changes whenever a campaign's counted judgments do."""
 
     submitted_at: float | None
-    discarded: int
+    discarded_at: float | None
 
 
 def answers_version(connection: Connection, campaign: Campaign) -> AnswersVersion:
     latest = select(func.max(tasks.c.submitted_at)).where(tasks.c.campaign_id == campaign.id)
-    discarded = select(func.count()).where(
-        workers.c.campaign_id == campaign.id, workers.c.discarded
-    )
+    discarded = select(func.max(discards.c.discarded_at)).join(workers)
+    discarded = discarded.where(workers.c.campaign_id == campaign.id)
     both = select(latest.scalar_subquery(), discarded.scalar_subquery())
     return AnswersVersion(*connection.execute(both).one())
 

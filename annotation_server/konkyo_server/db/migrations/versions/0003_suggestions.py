@@ -24,6 +24,7 @@ def upgrade() -> None:
     op.create_table(
         "item_vectors",
         sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("encoder", sa.Text(), nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_item_vectors_item_id"),
         sa.PrimaryKeyConstraint("item_id", name="pk_item_vectors"),
