@@ -12,9 +12,10 @@ from konkyo_corpus.release.parts import PROBABILITY, SIMULATED
 from konkyo_corpus.splits import Splitter
 from konkyo_corpus.tasks import ENTAILMENT, TaskKind
 from konkyo_corpus.votes import voted_rationale
-from konkyo_server.db import is_read_only, reading
+from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import campaigns, items
-from konkyo_server.services.campaigns.budget import by_people, is_unfitted
+from konkyo_server.services.adjudication.refitting import refit_budget
+from konkyo_server.services.campaigns.budget import by_people
 from konkyo_server.services.campaigns.splits import project_splitter, remember_splits
 from konkyo_server.services.campaigns.states import USABLE, select_items, sentences_of
 from konkyo_server.services.campaigns.store import Campaign, find_campaign, list_campaigns
@@ -87,12 +88,8 @@ def refit_budgets(project: Project, engine: Engine, names: Sequence[str] = ()) -
     """Bring the labels that budgets infer up to date with the votes, by default everywhere."""
     with reading(engine) as connection:
         named = [find_campaign(connection, name) for name in names] or list_campaigns(connection)
-        behind = [campaign for campaign in named if is_unfitted(connection, campaign)]
-    if behind and not is_read_only(engine):
-        from konkyo_server.services.adjudication.ordering import refit_budget
-
-        for campaign in behind:
-            refit_budget(project, engine, campaign)
+    for campaign in named:
+        refit_budget(project, engine, campaign)
 
 
 def labelled_records(engine: Engine, name: str) -> tuple[TaskKind, list[Record]]:
