@@ -37,15 +37,16 @@ def suggest_for_drafts(project: Project, campaign: Campaign) -> None:
 
     Without one the drafts come with no answer, so a model that cannot be had stops nothing.
     """
-    from konkyo.steps.suggesting import ModelSource
-    from konkyo_pipeline.models.load import has_model
-
-    if not has_model(project, campaign.kind):
-        return
     try:
+        from konkyo.steps.suggesting import ModelSource
+        from konkyo_pipeline.models.load import has_model
+
+        if not has_model(project, campaign.kind):
+            return
         source = ModelSource(project, campaign.kind)
-    except KonkyoError as error:
-        log.warning("%s The drafts will come without a proposed answer.", error)
+    except (KonkyoError, ModuleNotFoundError) as error:
+        # An install for serving alone has no model libraries.
+        log.warning("No model could be opened, so the drafts propose no answers: %s", error)
         return
     with existing(project) as engine:
         collect_suggestions(engine, campaign.id, source, unasked_pool(campaign))

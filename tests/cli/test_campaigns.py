@@ -6,20 +6,24 @@ from dataclasses import replace
 
 import httpx
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, true
 
+from konkyo.campaigns import suggest_for_drafts
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import write_jsonl
 from konkyo_corpus.record_options import ReadOptions
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_server.db import opened, reading
 from konkyo_server.db.tables.campaigns import checks, items
+from konkyo_server.services.campaigns import drafts
 from konkyo_server.services.campaigns.creation import add_to_campaign, create_campaign
 from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.campaigns.settings import RuleOptions
 from konkyo_server.services.release.importing import import_files
+from konkyo_server.services.suggestions import read_suggestions
 from tests.server.crowd import answers, pairs
+from tests.tiny_models import install_ready
 
 
 @pytest.fixture
@@ -96,6 +100,19 @@ def test_without_checks_a_campaign_waits_on_its_drafts_and_sentences_get_five_wo
     assert create_campaign(project, "pn", path, task="polarity").rules.per_item == 5
     made = campaign_statuses(project)[0]
     assert (made.state, made.items, made.drafts, made.checks) == ("paused", 1, 1, {})
+
+
+@pytest.mark.parametrize("has_libraries", [True, False])
+def test_a_model_reads_the_drafts_items_where_one_can_be_had(project, monkeypatch, has_libraries):
+    if has_libraries:
+        install_ready()
+    else:
+        monkeypatch.setitem(sys.modules, "konkyo_pipeline.models.load", None)
+    monkeypatch.setattr(drafts, "POOL", 5)
+    suggest_for_drafts(project, create_campaign(project, "base", pairs(8), task="entailment"))
+    with opened(project) as engine, reading(engine) as connection:
+        assert len(read_suggestions(connection, true())) == 5 * has_libraries
+    assert campaign_statuses(project)[0].drafts == 5
 
 
 def test_rows_on_which_workers_differed_are_no_checks(project, write, caplog):
