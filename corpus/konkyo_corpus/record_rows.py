@@ -124,6 +124,11 @@ def _mapped(table: Table, rows: Sequence[Row], field: str, column: str) -> int:
             field=field,
             fields=", ".join(OWN_COLUMNS),
         )
+    return mapped_column(table, rows, column)
+
+
+def mapped_column(table: Table, rows: Sequence[Row], column: str) -> int:
+    """The place of a column that the user gives by its name or its number."""
     if (place := table.find(column)) is not None:
         return place
     width = len(table.columns) or max(len(cells) for _, cells in rows)
