@@ -1,14 +1,14 @@
 """A project's models against plain transformers: rows a CPU second, and what the speed costs.
 
-python -m benchmarks.model_speed PROJECT JRTE_FOLDER [--rows N]
+python -m benchmarks.model_speed PROJECT JRTE_FOLDER [--rows N] [--tasks KIND...]
 
 Everything runs on one thread. The baseline takes batches of 32 in the file's order through the
-encoder that the model started from: twice for a sentence, once for a pair.
+encoder that the model started from, in float32: twice for a sentence, once for a pair.
 """
 
 import argparse
 import time
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -16,84 +16,91 @@ import transformers
 
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
+from konkyo_corpus.records import Record
+from konkyo_corpus.tasks import task_kind
+from konkyo_pipeline.models.arrays import Floats, Ints
 from konkyo_pipeline.models.hub import fetch
-from konkyo_pipeline.models.inference.prediction import judge
+from konkyo_pipeline.models.inference.filters import FilterHead
 from konkyo_pipeline.models.lexical.overlap import known_words
-from konkyo_pipeline.models.load import load_entailment, load_filters
+from konkyo_pipeline.models.load import Classifier, load_model, open_model
 from konkyo_pipeline.models.metrics import measure
 from konkyo_pipeline.models.network.model import load_network
 from konkyo_pipeline.models.network.pretrained import silence_transformers
 
+Work = Callable[[Sequence[Record]], object]
 
-def rate(work, rows):
-    work(rows[:8])
+FILES = {
+    "feature": ["rhr.tsv"],
+    "entailment": ["rte.nlp2020_base.tsv", "rte.nlp2020_append.tsv"],
+}
+BATCH = 32
+LONGEST_SENTENCE = 40
+"""The length filter lets no longer sentence reach a model."""
+
+
+def rate(work: Work, rows: Sequence[Record]) -> float:
+    work(rows[:BATCH])
     known_words.cache_clear()
     start = time.process_time()
     work(rows)
     return len(rows) / (time.process_time() - start)
 
 
-def plain(folder, passes):
+def plain(folder: Path, passes: int) -> Work:
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder).eval()
+    opening = transformers.AutoModelForSequenceClassification.from_pretrained
+    model = opening(folder, dtype=torch.float32).eval()
 
-    @torch.inference_mode()
-    def work(records):
-        for _ in range(passes):
-            for start in range(0, len(records), 32):
-                columns = zip(*(r.sentences for r in records[start : start + 32]), strict=True)
-                model(**tokenizer(*map(list, columns), padding=True, return_tensors="pt"))
+    def work(records: Sequence[Record]) -> None:
+        for start in [*range(0, len(records), BATCH)] * passes:
+            columns = zip(*(r.sentences for r in records[start : start + BATCH]), strict=True)
+            model(**tokenizer(*map(list, columns), padding=True, return_tensors="pt"))
 
     return work
 
 
-def uncompromised(model):
+def uncompromised(model: Classifier) -> Classifier:
     """The same model in float32, with every row sent to the encoder."""
+    exact, network = open_model(model.folder, model.kind), load_network(model.folder)
 
-    class Exact(type(model)):
-        @cached_property
-        def _pass(self):
-            network = torch.inference_mode()(load_network(self.folder))
-            return lambda *arrays: network(*map(torch.from_numpy, arrays)).numpy()
+    def run(ids: Ints, segments: Ints) -> Floats:
+        outputs: Floats = network(torch.from_numpy(ids), torch.from_numpy(segments)).numpy()
+        return outputs
 
-    exact = Exact(model.folder)
-    exact.card.settings["trust"] = 1
+    runner = exact._filters if isinstance(exact, FilterHead) else exact
+    runner._pass = run
+    runner.card.settings["trust"] = 1
     return exact
 
 
-def report(project, model, files, rows, passes):
-    tests = [read_records(file) for file in files]
-    kind = tests[0].kind
-    tested = [[record for record in file.records if record.split == "test"] for file in tests]
-    # The length filter lets no longer sentence reach a model.
-    sample = [r for rs in tested[: 2 if kind.paired else 1] for r in rs if len(r.text) <= 40]
-    own = rate(lambda records: judge(project, model, kind, records), sample)
-    print(f"{model.card.kind}: {own:,.0f} rows a CPU second")
-    some = sample[:: max(1, len(sample) // rows)]
-    starts = {"the encoder it started from": fetch(model.card.encoder)}
-    for name, folder in (starts | {"the layers it kept": model.folder / "encoder"}).items():
-        slow = rate(plain(folder, passes), some)
-        print(f"  plain transformers, {name}: {slow:,.0f} ({own / slow:.1f} times slower)")
+def report(model: Classifier, files: Sequence[Path], rows: int) -> None:
+    tested = [[r for r in read_records(file).records if r.split == "test"] for file in files]
+    sample = [r for records in tested for r in records if len(r.text) <= LONGEST_SENTENCE]
+    baseline = plain(fetch(model.card.encoder), 1 if model.kind.paired else 2)
+    slow = rate(baseline, sample[:: max(1, len(sample) // rows)])
+    print(f"{model.kind.name}, {model.description}. Plain transformers: {slow:,.0f} rows a second")
+    for name, work in (("probabilities", model.probabilities), ("predict", model.predict)):
+        own = rate(work, sample)
+        print(f"  {name}: {own:,.0f} ({own / slow:.1f} times as fast)")
     exact = uncompromised(model)
-    for file, records in zip(tests, tested, strict=True):
-        fast = measure(file.kind, *judge(project, model, file.kind, records))
-        full = measure(file.kind, *judge(project, exact, file.kind, records))
-        for key in sorted(fast.keys() & {"f1", "rationale_f1"}):
-            print(f"  {file.path.name} {key}: {fast[key]:.1%}; float32, trust 1: {full[key]:.1%}")
+    for file, records in zip(files, tested, strict=True):
+        fast, full = (measure(model.kind, records, m.predict(records)) for m in (model, exact))
+        print(f"  {file.name} F1: {fast['f1']:.1%}; float32, trust 1: {full['f1']:.1%}")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("project", type=Project)
     parser.add_argument("jrte", type=Path)
     parser.add_argument("--rows", type=int, default=250, help="how many the baseline is timed on")
+    parser.add_argument("--tasks", nargs="+", choices=FILES, default=list(FILES))
     args = parser.parse_args()
     torch.set_num_threads(1)
+    torch.set_grad_enabled(False)
     silence_transformers()
-    sentences = [args.jrte / "rhr.tsv", args.jrte / "pn.tsv"]
-    report(args.project, load_filters(args.project, threads=1), sentences, args.rows, passes=2)
-    pairs = [args.jrte / f"rte.nlp2020_{name}.tsv" for name in ("base", "append")]
-    report(args.project, load_entailment(args.project, threads=1), pairs, args.rows, passes=1)
+    for task in args.tasks:
+        model = load_model(args.project, task_kind(task), threads=1)
+        report(model, [args.jrte / name for name in FILES[task]], args.rows)
 
 
 if __name__ == "__main__":

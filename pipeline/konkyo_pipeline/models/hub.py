@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from konkyo_corpus.digests import files_digest
@@ -18,6 +19,8 @@ _WEIGHTS = "model*.safetensors"
 _FILES = [_WEIGHTS, "model.safetensors.index.json", "config.json", "tokenizer*", "vocab.*"]
 _FILES += ["special_tokens_map.json", "added_tokens.json", "merges.txt", "sp*.model", "sent*.model"]
 _SECONDS_TO_ANSWER = 10
+_REVISIONS = {READY_ENCODER: "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"}
+"""The ready model's adapter fits these weights and no others."""
 
 
 def locate(project: Project, name: str) -> str:
@@ -57,15 +60,18 @@ def _snapshot(name: str) -> Path:
     from huggingface_hub import model_info, snapshot_download
     from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 
+    download = partial(
+        snapshot_download, name, revision=_REVISIONS.get(name), allow_patterns=_FILES
+    )
     with suppress(FileNotFoundError, HFValidationError):
-        folder = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
+        folder = Path(download(local_files_only=True))
         if any(folder.glob(_WEIGHTS)):
             return folder
     try:
         # Unlike the download, this call gives up soon.
         model_info(name, timeout=_SECONDS_TO_ANSWER)
         logger.info("Downloading %s, once.", name)
-        return Path(snapshot_download(name, allow_patterns=_FILES))
+        return Path(download())
     except (HfHubHTTPError, HFValidationError) as error:
         raise KonkyoError(
             f"{name} is no folder, and the Hugging Face hub does not give a model of that name "

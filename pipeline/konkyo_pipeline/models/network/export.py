@@ -40,14 +40,21 @@ def export(network: Network, path: Path) -> None:
             verbose=False,
         )
     assert program
+    # Taken out before the graph is serialised, which would copy them all twice.
+    weights = program.model.graph.initializers
+    arrays = {
+        name: value.const_value.numpy()
+        for name, value in weights.items()
+        if value.const_value is not None
+    }
+    weights.clear()
     model = program.model_proto
-    _quantise(model)
+    _quantise(model, arrays | _CONSTANTS)
     onnx.save(model, path)
 
 
-def _quantise(model: onnx.ModelProto) -> None:
+def _quantise(model: onnx.ModelProto, arrays: dict[str, np.ndarray]) -> None:
     graph = model.graph
-    arrays = {item.name: numpy_helper.to_array(item) for item in graph.initializer} | _CONSTANTS
     nodes: dict[str, onnx.NodeProto] = {}
     for node in graph.node:
         # Stack traces would put this machine's paths into the model and its fingerprint.

@@ -13,8 +13,10 @@ from pathlib import Path
 
 from konkyo_corpus.atomic import atomic_folder
 from konkyo_corpus.digests import files_digest
+from konkyo_corpus.processes import process_pool
 from konkyo_corpus.tasks import ENTAILMENT, NLI
 from konkyo_pipeline.models.cache import cached
+from konkyo_pipeline.models.hub import fetch
 from konkyo_pipeline.models.training.settings import PAIRS
 
 READY_NAME = "ready"
@@ -46,7 +48,14 @@ def ready_key() -> object:
 def ready_model() -> Path:
     """The cached folder of the ready model."""
     notice = "Preparing the ready model, which takes a download of 580 MB and then about a minute."
-    return cached(READY_NAME, ready_key(), notice, _assemble)
+    return cached(READY_NAME, ready_key(), notice, _prepare)
+
+
+def _prepare(folder: Path) -> None:
+    """Converting loads torch and takes much memory, which a process of its own gives back."""
+    fetch(PAIRS.encoder)
+    with process_pool(1) as pool:
+        pool.submit(_assemble, folder).result()
 
 
 def _assemble(folder: Path) -> None:

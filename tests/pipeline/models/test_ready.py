@@ -1,0 +1,80 @@
+"""The ready model's making, with a tiny DeBERTa in place of the one that is downloaded."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from konkyo_corpus.tasks import ENTAILMENT, NLI, TaskKind
+from konkyo_corpus.text import normalise
+from konkyo_pipeline.models import hub
+from konkyo_pipeline.models.load import open_model
+from konkyo_pipeline.models.network.adapters import add_adapters, merge_adapters, remove_adapters
+from konkyo_pipeline.models.training import ready, starter
+from konkyo_pipeline.models.training.cross_encoder import open_cross_encoder
+from konkyo_pipeline.models.training.settings import PAIRS
+from tests.tiny_models import tiny_deberta, tiny_encoder
+
+ROWS = starter.starter_rows(NLI)
+
+
+@pytest.fixture
+def adapter(tmp_path, monkeypatch):
+    """An empty folder in the place of the package's adapter."""
+    shutil.copytree(tiny_encoder(), tmp_path / "hub")
+    tiny_deberta().save_pretrained(tmp_path / "hub")
+    monkeypatch.setattr(hub, "_snapshot", lambda name: tmp_path / "hub")
+    monkeypatch.setattr(ready, "ADAPTER", tmp_path / "adapter")
+    monkeypatch.setattr(starter, "starter_rows", lambda kind: ROWS[:24] if kind == NLI else [])
+    ready.ADAPTER.mkdir()
+    return ready.ADAPTER
+
+
+def test_the_ready_model_knows_what_its_rebuilt_adapter_learned(adapter, tmp_path, monkeypatch):
+    monkeypatch.setattr(ready, "_RECIPE", replace(ready._RECIPE, epochs=25, rate=3e-3))
+    before = ready.ready_key()
+    ready.learn_adapter(adapter)
+    assert ready.ready_key() != before
+    (tmp_path / "model").mkdir()
+    ready._assemble(tmp_path / "model")
+    model = open_model(tmp_path / "model", NLI)
+    said = model.predict(ROWS[:24])
+    assert np.mean([p.label == r.label for p, r in zip(said, ROWS, strict=False)]) > 0.85
+    assert said == [model.predict([record])[0] for record in ROWS[:24]]
+    assert all(bool(p.rationale) == (p.label != "entailment") for p in said)
+    assert model.name == "ready"
+
+
+def test_training_starts_from_the_encoders_own_head_unless_the_labels_are_others(adapter):
+    native = tiny_deberta().classifier.weight[[0, 2, 1]]
+    own = TaskKind.of("own", {"input": "pair", "question": "?", "labels": ["a", "b", "c"]})
+    heads = [open_cross_encoder(kind, PAIRS).network.head for kind in (ENTAILMENT, NLI, own)]
+    assert [torch.equal(head.classifier.weight, native) for head in heads] == [True, True, False]
+
+
+def test_merged_adapters_give_what_they_gave_apart():
+    encoder, ids = tiny_deberta().deberta.eval(), torch.arange(5, 14)[None]
+    plain = encoder(ids).last_hidden_state
+    add_adapters(encoder, 1, 4, torch.float32)
+    for parameter in filter(lambda each: each.requires_grad, encoder.parameters()):
+        torch.nn.init.normal_(parameter, std=0.1)
+    apart, learned = encoder(ids).last_hidden_state, remove_adapters(encoder)
+    assert torch.equal(encoder(ids).last_hidden_state, plain) and not torch.allclose(plain, apart)
+    merge_adapters(encoder, learned)
+    assert torch.allclose(encoder(ids).last_hidden_state, apart, atol=1e-4)
+
+
+def test_the_shipped_adapter_is_small_and_has_a_head():
+    files = ready.adapter_files()
+    assert sum(path.stat().st_size for path in files) < 2_000_000
+    assert load_file(files[0])["classifier.weight"].shape[0] == len(NLI.labels)
+
+
+def test_the_bundled_pairs_are_distinct_normalised_and_marked():
+    assert len({row.sentences for row in ROWS}) == len(ROWS) > 6_000
+    for row in ROWS:
+        assert tuple(map(normalise, row.sentences)) == row.sentences
+        assert bool(row.rationale) == (row.label in NLI.rationale_labels)
