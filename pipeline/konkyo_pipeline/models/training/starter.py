@@ -16,6 +16,7 @@ from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record, content_id
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY, TaskKind
 from konkyo_pipeline.models.cache import cached
+from konkyo_pipeline.models.training.plain_claims import CLAIMS, plain_claims
 from konkyo_pipeline.models.training.restyling import restyled
 from konkyo_pipeline.models.training.settings import Recipe
 
@@ -70,7 +71,11 @@ def _nli_pairs() -> Iterator[Record]:
 
 def starter_key() -> object:
     """What the cached starter filters depend on."""
-    return [asdict(STARTER_FILTERS), files_digest([_SENTENCES, *_LONG_TAIL]), dictionary_version()]
+    return [
+        asdict(STARTER_FILTERS),
+        files_digest([_SENTENCES, CLAIMS, *_LONG_TAIL]),
+        dictionary_version(),
+    ]
 
 
 def starter_filters() -> Path:
@@ -85,7 +90,10 @@ def _train_starter(folder: Path) -> None:
 
     sources = []
     for kind in (FEATURE, POLARITY):
-        rows = (row for path in (_SENTENCES, *_LONG_TAIL) for row in _sentences(path, kind))
+        rows = [row for path in (_SENTENCES, *_LONG_TAIL) for row in _sentences(path, kind)]
+        for text, praises in plain_claims():
+            label = kind.labels[0 if praises or kind == FEATURE else -1]
+            rows.append(Record(content_id(text), text=text, label=label, split="train"))
         varied = {(text := restyled(row.text)): replace(row, text=text) for row in rows}
         sources.append(Labelled("starter", kind, list(varied.values())))
     data = divide(sources, STARTER_FILTERS.seed)
