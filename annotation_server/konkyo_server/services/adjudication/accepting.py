@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, Engine, func, select
 
 from konkyo_server.db import writing
+from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import items
 from konkyo_server.db.tables.crowd import judgments
 from konkyo_server.services.adjudication.decisions import (
     Action,
     Batch,
     add_decisions,
-    select_decided,
     standing_rationale,
 )
 from konkyo_server.services.bulk import uncollected
-from konkyo_server.services.campaigns.states import AWAITS_AUTHOR
+from konkyo_server.services.campaigns.states import AWAITS_AUTHOR, WITH_DECISION
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.errors import Conflict
 
@@ -52,7 +52,9 @@ def accept_all(
 
     Raises `Conflict` if that is no longer as many items as the `offer` said.
     """
-    chosen = select_decided().where(_acceptable(campaign, matching))
+    votes = items.c["tokens", "votes", "token_votes", "token_voters", "majority", "label"]
+    chosen = select(*items.c["id", "decision_id"], *votes, *decisions.c["note", "noted_by"])
+    chosen = chosen.select_from(WITH_DECISION).where(_acceptable(campaign, matching))
     if offer:
         since = select(judgments.c.item_id).where(judgments.c.id > offer.last_judgment)
         chosen = chosen.where(items.c.id.not_in(since))

@@ -21,6 +21,8 @@ from konkyo_server.services.campaigns.states import SENTENCE_COLUMNS
 from konkyo_server.services.errors import Conflict
 
 _WRITTEN_AS_TEXT = {".csv", ".html", ".json", ".jsonl", ".md", ".tsv"}
+_MOST_SEARCHES = 100
+"""Each reads a whole file. Past this many, a file is judged by its date alone."""
 
 
 def withhold(engine: Engine, author: str, ids: Collection[int]) -> None:
@@ -79,20 +81,23 @@ def held_rows(connection: Connection) -> dict[str, Counter[str]]:
 
 
 def outdated_files(project: Project, holds: Iterable[SentenceHold]) -> list[Path]:
-    """The pairs, reports and releases in the project's folder that have a withheld sentence.
+    """The pairs, reports and releases in the project's folder that may have a withheld sentence.
 
     They were written before it was withheld. The paths are relative to the project.
     """
     withheld = [hold for hold in holds if hold.state == Ruling.WITHHELD]
     found = []
-    for path in _outputs(project):
+    for path in _outputs(project) if withheld else ():
         written = path.stat()
         later = [hold.sentence for hold in withheld if hold.changed_at > written.st_mtime]
-        if later and written.st_size:
-            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as m:
-                if any(m.find(without_marks(sentence).encode()) >= 0 for sentence in later):
-                    found.append(path.relative_to(project.root))
+        if later and written.st_size and (len(later) > _MOST_SEARCHES or _has_any(path, later)):
+            found.append(path.relative_to(project.root))
     return found
+
+
+def _has_any(path: Path, sentences: Iterable[str]) -> bool:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return any(content.find(without_marks(sentence).encode()) >= 0 for sentence in sentences)
 
 
 def _outputs(project: Project) -> Iterator[Path]:

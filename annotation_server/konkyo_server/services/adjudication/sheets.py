@@ -127,7 +127,7 @@ def decide_from_file(
     if any(row.get("private") for _, row in changes):
         log.info("Personal data is now withheld throughout the project. See Held items.")
         for file in outdated_files(project, holds):
-            log.warning("%s still has a withheld sentence. Make it again before sharing it.", file)
+            log.warning("%s may still have it. Make that file again before sharing it.", file)
     return _summary(changes, len(wanted))
 
 

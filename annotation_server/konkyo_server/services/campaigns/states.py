@@ -34,7 +34,7 @@ STATE = case(
     (items.c.votes.is_(None), State.UNLABELLED),
     else_=State.TIED,
 )
-USABLE = _LABELLED = STATE.in_((State.MAJORITY, State.DECIDED))
+USABLE = STATE.in_((State.MAJORITY, State.DECIDED))
 """The items that may be trained on or released."""
 IN_PLAY = items.c.excluded.is_(None) & items.c.hold.is_(None)
 """The items that are neither excluded nor held. No other goes to a worker, a model or a file."""
