@@ -34,8 +34,8 @@ from konkyo_server.services.campaigns.tallies import SAVE_TALLY, tally
 from konkyo_server.web.dependencies import AUTHOR_COOKIE
 
 CAMPAIGN = "/dashboard/campaigns/big"
-PAGES = ("", "/workers", "/checks", "/audit", "/adjudicate", "/history")
-PAGES += ("/settings", "/held", "/payments", "/payments.csv", "/workers/1", "/checks/new")
+PAGES = ["", "/workers", "/checks", "/audit", "/adjudicate", "/history"]
+PAGES += ["/settings", "/held", "/payments", "/payments.csv", "/workers/1", "/checks/new"]
 TASKS_A_WORKER = 30
 
 

@@ -21,7 +21,16 @@ from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, careful, careless, is_check, make_campaign, pair, status
 
 BASE = "/dashboard/campaigns/base"
-PAGES = ("", "/workers", "/checks", "/audit", "/adjudicate", "/history", "/held")
+PAGES = (
+    "",
+    "/workers",
+    "/workers?sort=checks",
+    "/checks",
+    "/audit",
+    "/adjudicate",
+    "/history",
+    "/held",
+)
 
 
 @pytest.fixture
@@ -33,7 +42,7 @@ def tables(engine, campaign):
     with reading(engine) as connection:
         report = crowd_report(connection, campaign)
         workers = worker_table(connection, campaign, report.agreement)
-        return {w["name"]: w for w in workers}, check_table(connection, campaign, report.checks)
+        return {w.name: w for w in workers}, check_table(connection, campaign, report.checks)
 
 
 def found(author, **search):
@@ -49,7 +58,7 @@ def test_every_page_needs_an_author_and_keeps_markup_as_text(
         for path in ("/dashboard", *(BASE + page for page in PAGES)):
             assert client.get(path, follow_redirects=False).status_code == 303
             for language in ("en", "ja"):
-                page = author.get(path, params={"lang": language})
+                page = author.get(path, headers={"Accept-Language": language})
                 assert page.status_code == 200, (state, path)
                 assert "<img src=x>" not in page.text
         Worker(app, campaign, f"<img src=x>{state}").finish()
@@ -81,12 +90,12 @@ def test_a_workers_agreement_and_what_a_discard_does_to_it(app, engine):
     Worker(app, campaign, "ben").finish()
     Worker(app, campaign, "lax").finish(lambda q: careful(q) if is_check(q) else careless(q))
     workers, _ = tables(engine, campaign)
-    assert [workers[name]["agreement"] for name in ("ann", "lax")] == [0.75, 0.5]
-    assert (workers["lax"]["accepted"], workers["lax"]["passed"]) == (1, 2)
-    moderate(engine, campaign, workers["lax"]["id"], "discard")
+    assert [workers[name].agreement for name in ("ann", "lax")] == [0.75, 0.5]
+    assert (workers["lax"].accepted, workers["lax"].passed) == (1, 2)
+    moderate(engine, campaign, workers["lax"].id, "discard")
     workers, _ = tables(engine, campaign)
-    assert [workers[name]["agreement"] for name in ("ann", "lax")] == [1, None]
-    assert "discarded" in workers["lax"]["flags"]
+    assert [workers[name].agreement for name in ("ann", "lax")] == [1, None]
+    assert "discarded" in workers["lax"].flags
 
 
 def test_an_unblocked_workers_later_tasks_count_in_every_figure(app, engine):

@@ -12,7 +12,7 @@ from konkyo_server.services.adjudication.moderation import moderate
 from konkyo_server.services.errors import Conflict
 from konkyo_server.services.release.records import labelled_records, settled_pairs
 from tests.server.adjudicating import answered, decision_log, imported, item, settle, voted
-from tests.server.crowd import Worker, make_campaign, status
+from tests.server.crowd import Worker, careful, is_check, make_campaign, status
 
 
 @pytest.fixture
@@ -102,6 +102,18 @@ def test_undoing_a_bulk_acceptance_spares_what_was_decided_since(engine, campaig
     ]
 
 
+def test_a_confirmed_rationale_outlives_the_votes_that_it_came_from(app, engine):
+    campaign = answered(app, engine, 2)
+    settle(engine, campaign, "item1", label="non_entailment")
+    for worker in (1, 2):
+        moderate(engine, campaign, worker, "discard")
+    elsewhere = {"label": "non_entailment", "tokens": [0]}
+    for _ in range(2):
+        Worker(app, campaign).finish(lambda q: careful(q) if is_check(q) else elsewhere)
+    assert item(engine, "item1").token_votes == [2, 0, 1, 0, 0]
+    assert outcomes(engine)["item1"] == ("non_entailment", (2,), "author")
+
+
 def test_a_discard_withdraws_what_was_accepted_unread(app, engine):
     campaign = answered(app, engine)
     settle(engine, campaign, "item0", label="entailment")
@@ -123,7 +135,7 @@ def test_a_discard_withdraws_what_was_accepted_unread(app, engine):
     ],
 )
 @pytest.mark.parametrize("database", ["sqlite"], indirect=True)
-def test_a_senseless_verdict_is_refused(engine, campaign, verdict):
+def test_a_senseless_decision_is_refused(engine, campaign, verdict):
     with pytest.raises(KonkyoError):
         settle(engine, campaign, "item0", **verdict)
     assert decision_log(engine) == []

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query, Request, Response
@@ -101,9 +102,10 @@ def workers(
         rows = worker_table(connection, campaign, crowd.value.agreement if crowd.value else {})
     # Whatever the column, those who most need a look come first.
     if sort == "flags":
-        rows.sort(key=lambda row: ("discarded" in row["flags"], -len(row["flags"])))
+        rows.sort(key=lambda row: ("discarded" in row.flags, -len(row.flags)))
     else:
         most_first = sort in ("accepted", "rejected")
-        rows.sort(key=lambda row: (row[sort] is None, row[sort] or 0), reverse=most_first)
+        value = attrgetter(sort)
+        rows.sort(key=lambda row: (value(row) is None, value(row) or 0), reverse=most_first)
     context = {"campaign": campaign, "crowd": crowd, "sort": sort} | paged(rows, page)
     return render(request, "dashboard/workers.html", 200, **context)

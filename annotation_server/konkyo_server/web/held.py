@@ -1,5 +1,6 @@
 """The page on which an author withholds or releases held sentences."""
 
+from collections import Counter
 from typing import Annotated
 
 from fastapi import Form, Request, Response
@@ -32,20 +33,20 @@ def held_page(
 ) -> Response:
     with reading(engine) as connection:
         known, places = read_holds(connection), rulings.held_rows(connection)
-    lists = {
-        state: [(hold, places.get(key, {})) for key, hold in known.items() if hold.state == state]
-        for state in Ruling
-    }
-    show = show or next((state for state in Ruling if lists[state]), Ruling.WAITING)
+    counts = Counter(hold.state for hold in known.values())
+    show = show or next((state for state in Ruling if counts[state]), Ruling.WAITING)
+    listed = [
+        (hold, places.get(key, Counter())) for key, hold in known.items() if hold.state == show
+    ]
     return render(
         request,
         "held.html",
         200,
         campaign=campaign,
         show=show,
-        counts={state: len(found) for state, found in lists.items()},
+        counts=counts,
         outdated=rulings.outdated_files(project, known.values()),
-        **paged(lists[show], page),
+        **paged(listed, page),
     )
 
 

@@ -123,9 +123,28 @@ def check_records(connection: Connection, campaign: Campaign) -> dict[int, tuple
     return {worker: (passed, met) for worker, passed, met in graded}
 
 
+@dataclass(frozen=True)
+class WorkerRow:
+    id: int
+    name: str
+    accepted: int
+    rejected: int
+    passed: int
+    met: int
+    """How many checks they met, of which they `passed` some."""
+    agreement: float | None
+    speed: float | None
+    """Seconds a question."""
+    flags: Sequence[str]
+
+    @property
+    def checks(self) -> float | None:
+        return self.passed / self.met if self.met else None
+
+
 def worker_table(
     connection: Connection, campaign: Campaign, agreement: Mapping[int, float]
-) -> list[dict[str, Any]]:
+) -> list[WorkerRow]:
     """A row for each worker, in the order of joining. `agreement` is the crowd report's."""
     timed = tasks.c.seconds.is_not(None)
     work = connection.execute(
@@ -159,10 +178,17 @@ def worker_table(
             "device": shared.get(worker.id) == "device",
         }
         rows.append(
-            row
-            | {"id": worker.id, "name": worker.name, "passed": passed, "met": met}
-            | {"checks": passed / met if met else None, "agreement": agreement.get(worker.id)}
-            | {"flags": [flag for flag, raised in flags.items() if raised]}
+            WorkerRow(
+                id=worker.id,
+                name=worker.name,
+                accepted=row["accepted"],
+                rejected=row["rejected"],
+                passed=passed,
+                met=met,
+                agreement=agreement.get(worker.id),
+                speed=row["speed"],
+                flags=[flag for flag, raised in flags.items() if raised],
+            )
         )
     return rows
 
