@@ -6,6 +6,7 @@ from fastapi import Request, Response
 from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import ColumnElement, Connection
 
+from konkyo_corpus.review.results import Order
 from konkyo_server.db import reading
 from konkyo_server.services.adjudication import accepting, browsing, decisions, history
 from konkyo_server.services.adjudication.cards import Card, item_cards
@@ -99,18 +100,18 @@ def next_items(
     with reading(engine) as connection:
         counts = count_items(connection, campaign)
         report = reports.report(connection, campaign, ORDER)
-        order = report.value or {"items": [], "chances": [], "remaining": None}
+        order = report.value or Order()
         ids, found = browsing.next_items(
             connection,
             campaign,
             counts,
             asked.filter,
-            order["items"],
+            order.items,
             seen=asked.seen,
             claimed=claims.of_others(campaign, author.name),
             count=_AT_HAND,
         )
-        wanted, chances = set(ids), zip(order["items"], order["chances"], strict=True)
+        wanted, chances = set(ids), zip(order.items, order.chances, strict=True)
         doubts = {item: chance for item, chance in chances if item in wanted}
         cards = item_cards(connection, campaign, ids, doubts)
     claims.claim(campaign, author.name, asked.seen[-2:] + ids)
@@ -120,8 +121,8 @@ def next_items(
         "undecided": counts.waiting,
         "decided": counts.states[State.DECIDED] + counts.states[State.EXCLUDED],
         "overturned": counts.overturned,
-        "remaining": order["remaining"],
-        "progress": None,
+        "remaining": order.remaining,
+        "progress": order.progress,
         "ordered": report.value is not None,
         "refreshing": not (report.current or report.failed),
     }

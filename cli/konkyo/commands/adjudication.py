@@ -28,7 +28,10 @@ def queue(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print the undecided items as TSV, most doubtful first."""
+    """Print the undecided items as TSV, most doubtful or instructive first."""
+    from dataclasses import asdict
+
+    from konkyo.steps.teaching import store_vectors
     from konkyo_corpus.spreadsheet import write_spreadsheet
     from konkyo_server.services.adjudication.sheets import review_queue
 
@@ -36,7 +39,9 @@ def queue(
         raise KonkyoError(f"{output} must end in .csv or .tsv.")
     if output and output.exists():
         raise KonkyoError(f"{output} exists and may hold your labels. Name a new file.")
-    found = review_queue(current_project(context), name, limit)
+    project = current_project(context)
+    store_vectors(project, name)
+    found = review_queue(project, name, limit)
     if output:
         # Excel reads UTF-8 only after a byte order mark.
         with output.open("x", encoding="utf-8-sig", newline="") as file:
@@ -44,14 +49,18 @@ def queue(
             write_spreadsheet(file, found.header, found.rows, delimiter)
     if as_json:
         rows = [dict(zip(found.header, row, strict=True)) for row in found.rows]
-        return print_json(
-            {"undecided": found.undecided, "remaining": found.remaining, "items": rows}
+        estimates = {"remaining": found.remaining} | (
+            asdict(found.progress) if found.progress else {}
         )
+        return print_json({"undecided": found.undecided, **estimates, "items": rows})
     if not output:
         write_spreadsheet(sys.stdout, found.header, found.rows, "\t")
     log.info("%s items are undecided.", f"{found.undecided:,}")
     if found.remaining is not None:
         log.info("About %s wrong labels remain.", f"{found.remaining:,.0f}")
+    if found.progress and found.progress.f1 is not None:
+        advice = "More labels still help" if found.progress.still_helps else "More will add little"
+        log.info("The model's F1 is about %.0f. %s.", 100 * found.progress.f1, advice)
     return None
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import Row, select
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
+from konkyo_corpus.review.results import Progress
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.text import normalise
 from konkyo_server.db import existing, reading, writing
@@ -52,6 +53,8 @@ class Queue:
     undecided: int
     remaining: float | None
     """The estimate of how many wrong labels no author has read, once it can be made."""
+    progress: Progress | None = None
+    """Where the authors label alone, how well a model has learned from them."""
 
 
 @dataclass(frozen=True)
@@ -76,14 +79,14 @@ def review_queue(project: Project, name: str, limit: int | None = None) -> Queue
         with reading(engine) as connection:
             undecided = (items.c.campaign_id == campaign.id) & AWAITS_AUTHOR
             waiting = set(connection.scalars(select(items.c.id).where(undecided)))
-            chances = dict(zip(order["items"], order["chances"], strict=True))
+            chances = dict(zip(order.items, order.chances, strict=True))
             first = list(items_by_id(connection, [i for i in chances if i in waiting][:limit]))
             # An author who is the only one to judge should not start from a model's answer.
             opinions = read_suggestions(connection, undecided & items.c.votes.is_not(None))
     header = queue_header(campaign.kind, suggested=bool(opinions))
     cells = (queue_cells(campaign.kind, i, chances[i.id], opinions.get(i.id, {})) for i in first)
     rows = [[row.get(column, "") for column in header] for row in cells]
-    return Queue(header, rows, len(waiting), order["remaining"])
+    return Queue(header, rows, len(waiting), order.remaining, order.progress)
 
 
 @uncollected()
