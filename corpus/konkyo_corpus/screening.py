@@ -12,7 +12,7 @@ a miss raises and a hit lowers, down to zero (Page's CUSUM):
 Doubt stops nobody. It keeps answers waiting until further work clears it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 from konkyo_corpus.grading import MIN_CHECKS, Answer
 from konkyo_corpus.tasks import TaskKind
@@ -46,12 +46,18 @@ def in_doubt(proof: int, doubt: int, address_doubt: int) -> bool:
     return doubt >= IN_DOUBT or (address_doubt >= IN_DOUBT and proof < FULL_PROOF)
 
 
-def checks_to_ask(kind: TaskKind, usual: int, proof: int, address_doubt: int) -> int:
-    """The `usual` number of checks, or as many as the worker lacks in proof."""
+def checks_to_ask(
+    kind: TaskKind, labels: Set[str], usual: int, proof: int, address_doubt: int
+) -> int:
+    """The `usual` number of checks, or as many as the worker lacks in proof.
+
+    `labels` are those that the checks have.
+    """
     if address_doubt >= IN_DOUBT:
         needed = FULL_PROOF
     else:
-        needed = 0 if kind.rationale_labels or len(kind.labels) > 2 else _PROOF_WITH_TWO_LABELS
+        easy = len(labels) <= 2 and labels.isdisjoint(kind.rationale_labels)
+        needed = _PROOF_WITH_TWO_LABELS if easy else 0
     return usual and max(usual, needed - proof)
 
 

@@ -26,7 +26,7 @@ GUESSED, WINDOWED, SKIMMED = 0.1, 0.2, 0.3
 def seeded_crowd(app, campaign, seed=0):
     with (
         TestClient(ProxyHeadersMiddleware(app, "*")) as client,
-        patch.object(leasing, "_random", Random(seed)),
+        patch.object(leasing, "Random", return_value=Random(seed)),
     ):
         yield Crowd(client, app.state.engine, campaign, Random(seed))
 

@@ -72,7 +72,7 @@ def test_drawing_items_reads_only_the_index_of_vacant_ones(app, engine):
             plans.append(str(cursor.execute(f"{prefix} {statement}", parameters).fetchall()))
 
     assert len(worker.take()["questions"]) == 5
-    assert len(plans) == 3
+    assert len(plans) == 2
     assert all(re.search(r"ix_items_vacant.*\bid ?>", plan) for plan in plans), plans
 
 
@@ -125,6 +125,19 @@ def test_an_open_task_no_longer_shows_what_has_been_held_since(app, engine):
     assert worker.take()["questions"] == [one for one in asked if one not in private]
     assert worker.do()["accepted"]
     assert overlap(engine) == {1: 9}
+
+
+@sqlite_only
+def test_a_check_that_is_retired_while_its_task_is_out_fails_nobody(app, engine):
+    campaign = make_campaign(engine)
+    worker = Worker(app, campaign)
+    faulty = next(filter(is_check, worker.take()["questions"]))
+    with writing(engine) as connection:
+        connection.execute(update(checks).filter_by(premise=faulty["premise"]).values(retired=True))
+        revise_campaign(connection, campaign)
+    assert worker.do(lambda one: {"label": "unknown"} if one == faulty else careful(one))[
+        "accepted"
+    ]
 
 
 @sqlite_only

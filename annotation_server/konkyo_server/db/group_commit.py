@@ -6,14 +6,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, text
 from sqlalchemy.exc import OperationalError
 
 from konkyo_server.db.engine import writing
+from konkyo_server.db.prepared import Prepared
 
 T = TypeVar("T")
 _Write = tuple[Callable[[Connection], Any], Future[Any]]
 _LARGEST_GROUP = 32
+# Not `begin_nested`, which compiles new statements each time.
+_SAVEPOINT = Prepared(text("SAVEPOINT attempt"))
+_RELEASE = Prepared(text("RELEASE SAVEPOINT attempt"))
 WAIT_SECONDS = 5.0
 """How long the writes wait for another program's, before they all fail and can be sent again."""
 
@@ -54,12 +58,15 @@ class GroupCommit:
 def _attempt(
     connection: Connection, write: Callable[[Connection], T], future: Future[T]
 ) -> Callable[[], None]:
-    # Plain SQL, since `begin_nested` compiles new statements each time. The commit releases it.
-    connection.exec_driver_sql("SAVEPOINT attempt")
+    _SAVEPOINT.run(connection, {})
+    reply: Callable[[], None]
     try:
-        return partial(future.set_result, write(connection))
+        reply = partial(future.set_result, write(connection))
     except OperationalError:
         raise  # The transaction itself is lost.
     except Exception as error:
         connection.exec_driver_sql("ROLLBACK TO SAVEPOINT attempt")
-        return partial(future.set_exception, error)
+        reply = partial(future.set_exception, error)
+    # Or SQLite would copy each page again for every write of the group, and spill that to disk.
+    _RELEASE.run(connection, {})
+    return reply

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, insert, select
 
 from konkyo_corpus.grading import Answer
+from konkyo_server.db.prepared import Prepared
 from konkyo_server.db.tables.campaigns import ITEM_IS_VACANT, items
 from konkyo_server.db.tables.crowd import TaskState, judgments, tasks
 from konkyo_server.services.campaigns.budget import keep_open
@@ -20,9 +21,10 @@ from konkyo_server.services.crowd.pool import (
     reassign,
 )
 
-TALLIES = select(*TALLIED, *items.c["leased", "hold"]).where(CHOSEN)
-_FREE = TALLIES.where(ITEM_IS_VACANT, items.c.excluded.is_(None), ~HAS_PLACE)
-_JUDGE = insert(judgments)
+_TALLIES = select(*TALLIED, *items.c["leased", "hold"]).where(CHOSEN)
+TALLIES, _SAVE_TALLY = Prepared(_TALLIES), Prepared(SAVE_TALLY)
+_FREE = _TALLIES.where(ITEM_IS_VACANT, items.c.excluded.is_(None), ~HAS_PLACE)
+_JUDGE = Prepared(insert(judgments).inline())
 _UNCONFIRMED = (
     select(tasks)
     .where(tasks.c.worker_id.in_(IDS_OF_PERSON), tasks.c.state == TaskState.UNCONFIRMED)
@@ -58,15 +60,16 @@ def count_answers(
         source | {"item_id": item, "label": label, "tokens": tokens, "seconds": seconds}
         for item, label, tokens, seconds in answers
     ]
-    connection.execute(_JUDGE, judged)
+    _JUDGE.run(connection, *judged)
     ended = task.state == TaskState.OPEN
     tallies = [
         tally(campaign, row, [given.answer]) | {"leased": row.leased - ended}
         for given in answers
         for row in [rows[given.item]]
     ]
-    connection.execute(SAVE_TALLY, tallies)
-    keep_open(connection, campaign)
+    _SAVE_TALLY.run(connection, *tallies)
+    if campaign.rules.budget:
+        keep_open(connection, campaign)
 
 
 def count_where_free(
@@ -95,4 +98,4 @@ def confirm_tasks(connection: Connection, campaign: Campaign, person: str, now: 
     for task in connection.execute(_UNCONFIRMED, {"who": person}).all():
         answers = [Given(*given) for given in task.uncounted]
         outcome = count_where_free(connection, campaign, task, person, answers, now)
-        connection.execute(SAVE_TASK, {"task": task.id} | outcome)
+        SAVE_TASK.run(connection, {"task": task.id} | outcome)

@@ -1,9 +1,9 @@
 """Gives out tasks: items, with checks and echoes hidden among them."""
 
-import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
@@ -12,6 +12,7 @@ from konkyo_corpus.grading import choose_checks
 from konkyo_corpus.records import Record
 from konkyo_corpus.screening import checks_to_ask, echoes_to_ask
 from konkyo_corpus.tasks import TaskKind
+from konkyo_server.db.prepared import Prepared
 from konkyo_server.db.tables.campaigns import items
 from konkyo_server.db.tables.crowd import TaskState, tasks, worker_sessions
 from konkyo_server.services.campaigns.store import Campaign
@@ -36,13 +37,10 @@ from konkyo_server.services.crowd.setup import TaskSetup, setup_of
 from konkyo_server.services.errors import NotFound
 from konkyo_server.services.keys import RETURN, new_code, new_token
 
-# Workers must not be able to predict where the checks fall.
-_random = random.SystemRandom()
-
-_CHOSEN_QUESTIONS = QUESTIONS.where(CHOSEN)
-_LEASE = update(items).where(CHOSEN).values(leased=items.c.leased + 1)
-_NEW_TASK = insert(tasks)
-_TASK = select(tasks).filter_by(token=bindparam("token"))
+_CHOSEN_QUESTIONS = Prepared(QUESTIONS.where(CHOSEN))
+_LEASE = Prepared(update(items).where(CHOSEN).values(leased=items.c.leased + 1))
+_NEW_TASK = Prepared(insert(tasks).inline())
+_TASK = Prepared(select(tasks).filter_by(token=bindparam("token")))
 
 
 @dataclass(frozen=True)
@@ -62,10 +60,10 @@ def next_task(connection: Connection, cookie: str, now: float) -> Task | None:
     worker = current_worker(connection, cookie)
     setup = setup_of(connection, worker)
     campaign = setup.campaign
-    if task := connection.execute(OPEN_TASK, {"worker": worker.id}).first():
+    if task := OPEN_TASK.first(connection, {"worker": worker.id}):
         if task.expires_at < now:
             renewal = {"task": task.id, "expires_at": now + 60 * campaign.rules.lease_minutes}
-            connection.execute(SAVE_TASK, renewal)
+            SAVE_TASK.run(connection, renewal)
         return _shown_again(connection, setup, task)
     if obstacle(connection, campaign, worker):
         return None
@@ -76,7 +74,7 @@ def next_task(connection: Connection, cookie: str, now: float) -> Task | None:
 def own_task(connection: Connection, cookie: str, token: str) -> tuple[Row[Any], Row[Any]]:
     """A task of this browser's, and its worker: another tab may have changed the cookie's."""
     worker: Row[Any] | None = current_worker(connection, cookie)
-    task = connection.execute(_TASK, {"token": token}).first()
+    task = _TASK.first(connection, {"token": token})
     if worker and task and task.worker_id != worker.id:
         worker = session_worker(connection, worker.browser, task.worker_id)
     if not (worker and task):
@@ -125,13 +123,14 @@ def _issue(
     now: float,
 ) -> Task:
     rules, token = setup.campaign.rules, new_token()
+    random = Random()  # Seeded afresh by the system, so that no task tells of the next.
     rows = {row.id: row for row in drawn.rows}
-    checks, companions = _checks(setup, worker, drawn.rows)
-    echoes = _echoes(connection, worker, checks, rows)
+    checks, companions = _checks(setup, worker, drawn.rows, random)
+    echoes = _echoes(connection, worker, checks, rows, random)
     sources = {"item": rows, "check": checks, "echo": echoes}
     layout = [(source, row_id) for source, ids in sources.items() for row_id in ids]
-    _random.shuffle(layout)
-    connection.execute(_LEASE, {"ids": list(rows), "companions": companions})
+    random.shuffle(layout)
+    _LEASE.run(connection, {"ids": list(rows), "companions": companions})
     task = {
         "campaign_id": worker.campaign_id,
         "worker_id": worker.id,
@@ -144,7 +143,7 @@ def _issue(
         "issued_at": now,
         "expires_at": now + 60 * rules.lease_minutes,
     }
-    connection.execute(_NEW_TASK, task)
+    _NEW_TASK.run(connection, task)
     if not worker.return_code:
         _claim_id(connection, worker)
     progress = {
@@ -153,12 +152,12 @@ def _issue(
         "last_item": max(worker.last_item, *rows),
         "checks_met": [check for check in worker.checks_met if check not in checks] + checks,
     }
-    connection.execute(SAVE_RECORD, progress)
+    SAVE_RECORD.run(connection, progress)
     return _shown(setup, token, layout, rows | echoes)
 
 
 def _checks(
-    setup: TaskSetup, worker: Row[Any], drawn: Sequence[Row[Any]]
+    setup: TaskSetup, worker: Row[Any], drawn: Sequence[Row[Any]], random: Random
 ) -> tuple[list[int], list[int]]:
     """The task's checks, and the items' new `companions`.
 
@@ -170,19 +169,25 @@ def _checks(
     times, *kept = max(earlier, key=earlier.__getitem__, default=(0,))
     if times >= max(rules.per_item, 2):
         times, kept = 0, []
-    count = checks_to_ask(kind, rules.checks_per_task, worker.proof, worker.address_doubt)
-    checks = choose_checks(setup.in_use, worker.checks_met, count, _random, kept)
+    count = checks_to_ask(
+        kind, setup.in_use.keys(), rules.checks_per_task, worker.proof, worker.address_doubt
+    )
+    checks = choose_checks(setup.in_use, worker.checks_met, count, random, kept)
     return checks, [times + 1, *checks]
 
 
 def _echoes(
-    connection: Connection, worker: Row[Any], checks: Sequence[int], drawn: Mapping[int, Row[Any]]
+    connection: Connection,
+    worker: Row[Any],
+    checks: Sequence[int],
+    drawn: Mapping[int, Row[Any]],
+    random: Random,
 ) -> dict[int, Row[Any]]:
     count = echoes_to_ask(worker.doubt, any(check in worker.checks_met for check in checks))
     answered = [item for item, *_ in worker.last_answers if item not in drawn]
-    if not (ids := _random.sample(answered, min(count, len(answered)))):
+    if not (ids := random.sample(answered, min(count, len(answered)))):
         return {}
-    rows = connection.execute(_CHOSEN_QUESTIONS, {"ids": ids})
+    rows = _CHOSEN_QUESTIONS.all(connection, {"ids": ids})
     return {row.id: row for row in rows if not row.hold}
 
 
@@ -195,7 +200,7 @@ def _claim_id(connection: Connection, worker: Row[Any]) -> None:
 
 
 def _shown_again(connection: Connection, setup: TaskSetup, task: Row[Any]) -> Task:
-    rows = connection.execute(_CHOSEN_QUESTIONS, {"ids": item_ids(task.layout, ("item", "echo"))})
+    rows = _CHOSEN_QUESTIONS.all(connection, {"ids": item_ids(task.layout, ("item", "echo"))})
     return _shown(setup, task.token, task.layout, {row.id: row for row in rows})
 
 

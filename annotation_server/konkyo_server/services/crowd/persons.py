@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, FromClause, Row, Select, bindparam, func, select, update
 
+from konkyo_server.db.prepared import Prepared
 from konkyo_server.db.tables.campaigns import campaigns
 from konkyo_server.db.tables.crowd import addresses, worker_sessions, workers
 from konkyo_server.services.crowd.setup import VERSION
@@ -19,7 +20,7 @@ RECORD = (
     *("proof", "doubt", "last_answers"),
 )
 SAVE_WORKER = update(workers).where(workers.c.id == bindparam("worker"))
-SAVE_RECORD = update(workers).where(workers.c.person == bindparam("who"))
+SAVE_RECORD = Prepared(update(workers).where(workers.c.person == bindparam("who")))
 """For the columns of `RECORD`, which all of a person's workers have in common."""
 IDS_OF_PERSON = select(workers.c.id).where(workers.c.person == bindparam("who"))
 
@@ -37,7 +38,7 @@ def _session(record: FromClause) -> Select[*tuple[Any, ...]]:
     )
 
 
-_WORKER = _session(workers)
+_WORKER = Prepared(_session(workers))
 _earlier, _same_browser = workers.alias(), worker_sessions.alias()
 _WITH_BROWSERS_RECORD = (
     _session(_earlier)
@@ -56,7 +57,7 @@ def session_worker(connection: Connection, browser: str, worker_id: int) -> Row[
     An id that has had no task yet is nobody's, so it has the record of the browser that holds it.
     """
     session = {"worker": worker_id, "browser": browser}
-    worker = connection.execute(_WORKER, session).first()
+    worker: Row[Any] | None = _WORKER.first(connection, session)
     if worker and not worker.return_code:
         return connection.execute(_WITH_BROWSERS_RECORD, session).one()
     return worker
@@ -86,4 +87,4 @@ def merge_persons(connection: Connection, of_one_browser: Sequence[Row[Any]]) ->
         "doubt": max(row.doubt for row in persons),
         "last_answers": [],
     }
-    connection.execute(SAVE_RECORD, [record | {"who": row.person} for row in persons])
+    SAVE_RECORD.run(connection, *(record | {"who": row.person} for row in persons))

@@ -20,6 +20,7 @@ from sqlalchemy import (
     update,
 )
 
+from konkyo_server.db.prepared import IDS, Prepared
 from konkyo_server.db.tables.campaigns import ITEM_IS_VACANT, items
 from konkyo_server.db.tables.crowd import TASK_IS_OPEN, TaskState, assignments, tasks
 from konkyo_server.services.campaigns.budget import grant_judgments
@@ -31,9 +32,9 @@ Layout = Sequence[Sequence[Any]]
 """A task's questions in the order shown, each a source (`item`, `check` or `echo`) and an id."""
 
 QUESTIONS = select(*items.c["id", "premise", "hypothesis", "text", "tokens", "hold", "companions"])
-CHOSEN = items.c.id.in_(bindparam("ids", expanding=True))
-OPEN_TASK = select(tasks).where(TASK_IS_OPEN, tasks.c.worker_id == bindparam("worker"))
-SAVE_TASK = update(tasks).where(tasks.c.id == bindparam("task"))
+CHOSEN = items.c.id.in_(bindparam(IDS, expanding=True))
+OPEN_TASK = Prepared(select(tasks).where(TASK_IS_OPEN, tasks.c.worker_id == bindparam("worker")))
+SAVE_TASK = Prepared(update(tasks).where(tasks.c.id == bindparam("task")))
 
 _THEIRS = assignments.c.worker_id.in_(IDS_OF_PERSON)
 _MET = exists().where(_THEIRS, assignments.c.item_id == items.c.id)
@@ -48,9 +49,10 @@ _VACANT = (
     .order_by(items.c.campaign_id, items.c.id)
     .limit(bindparam("count"))
 )
+_NEXT_VACANT = Prepared(_VACANT)
 _UNSEEN, _OPEN_TO_THEM = _VACANT.where(~_MET), _VACANT.where(~HAS_PLACE)
 _RETURNED = _OPEN_TO_THEM.where(_MET)
-_ASSIGN = insert(assignments)
+_ASSIGN = Prepared(insert(assignments))
 _UNASSIGN = delete(assignments).where(
     _THEIRS, assignments.c.item_id.in_(bindparam("ids", expanding=True))
 )
@@ -87,7 +89,7 @@ def draw(connection: Connection, campaign: Campaign, worker: Row[Any], now: floa
     size = campaign.rules.task_size
     pool = {"campaign": campaign.id, "count": size}
     # Past the last item that the worker had, all is new to them, so nothing is scanned in vain.
-    drawn = list(connection.execute(_VACANT, pool | {"after": worker.last_item}))
+    drawn = _NEXT_VACANT.all(connection, pool | {"after": worker.last_item})
     if len(drawn) < size:
         # A slow worker keeps their task until someone else has nothing better to do.
         expire_lapsed(connection, campaign, now)
@@ -101,7 +103,7 @@ def draw(connection: Connection, campaign: Campaign, worker: Row[Any], now: floa
         drawn += connection.execute(_RETURNED, pool | {"count": size - new})
         reassign(connection, worker.id, worker.person, [row.id for row in drawn])
     else:
-        connection.execute(_ASSIGN, [{"worker_id": worker.id, "item_id": row.id} for row in drawn])
+        _ASSIGN.run(connection, *({"worker_id": worker.id, "item_id": row.id} for row in drawn))
     return Draw(drawn, is_redo=not new)
 
 
@@ -109,7 +111,7 @@ def reassign(connection: Connection, worker_id: int, person: str, ids: Sequence[
     """Give a worker a place in items that the person may have had before."""
     if ids:
         connection.execute(_UNASSIGN, {"who": person, "ids": ids})
-        connection.execute(_ASSIGN, [{"worker_id": worker_id, "item_id": item} for item in ids])
+        _ASSIGN.run(connection, *({"worker_id": worker_id, "item_id": item} for item in ids))
 
 
 def give_back(connection: Connection, leases: Sequence[tuple[int, int]]) -> None:
@@ -124,7 +126,7 @@ def expire_tasks(connection: Connection, open_tasks: Sequence[Row[Any]]) -> None
     """Take open tasks back and return their items to the pool."""
     if open_tasks:
         states = [{"task": task.id, "state": TaskState.EXPIRED} for task in open_tasks]
-        connection.execute(SAVE_TASK, states)
+        SAVE_TASK.run(connection, *states)
         leases = [(task.worker_id, item) for task in open_tasks for item in item_ids(task.layout)]
         give_back(connection, leases)
 

@@ -128,7 +128,7 @@ def _stored_claims(connection: Connection, campaign: Campaign) -> dict[int, Any]
 
 def _store(connection: Connection, claims: Mapping[int, Any]) -> None:
     if claims:
-        connection.execute(SAVE_TASK, [{"task": task, "claim": c} for task, c in claims.items()])
+        SAVE_TASK.run(connection, *({"task": task, "claim": c} for task, c in claims.items()))
 
 
 def _claims(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine, Row, select
 
 from konkyo_corpus.grading import Check, calibrate
 from konkyo_server.db.tables.campaigns import campaigns, checks
-from konkyo_server.services.campaigns.checks import question_record
+from konkyo_server.services.campaigns.checks import check_record
 from konkyo_server.services.campaigns.store import Campaign
 
 
@@ -20,6 +20,7 @@ class TaskSetup:
     """Retired ones too, since an open task may hold them."""
     in_use: Mapping[str, Sequence[int]]
     """The ids of the checks to give out, by label."""
+    retired_checks: Set[int]
     held_checks: Set[int]
 
     def is_held(self, source: str, row_id: int, items: Mapping[int, Row[Any]]) -> bool:
@@ -47,7 +48,7 @@ def load_setup(connection: Connection, campaign_id: int) -> TaskSetup:
     retired, active, held = {}, {}, set()
     in_use: dict[str, list[int]] = {}
     for row in connection.execute(select(checks).filter_by(campaign_id=campaign_id).order_by("id")):
-        record = question_record(row, label=row.label, rationale=tuple(row.rationale))
+        record = check_record(row)
         if row.hold:
             held.add(row.id)
         if row.retired or row.hold:
@@ -55,4 +56,4 @@ def load_setup(connection: Connection, campaign_id: int) -> TaskSetup:
         else:
             active[row.id] = record
             in_use.setdefault(row.label, []).append(row.id)
-    return TaskSetup(campaign, retired | calibrate(active), in_use, held)
+    return TaskSetup(campaign, retired | calibrate(active), in_use, retired.keys(), held)

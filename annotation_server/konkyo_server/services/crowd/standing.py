@@ -58,7 +58,7 @@ def standing(engine: Engine, cookie: str, now: float) -> Standing:
     with reading(engine) as connection:
         worker = current_worker(connection, cookie)
         campaign = setup_of(connection, worker).campaign
-        task = connection.execute(OPEN_TASK, {"worker": worker.id}).first()
+        task = OPEN_TASK.first(connection, {"worker": worker.id})
         status = "working" if task else obstacle(connection, campaign, worker) or "ready"
         lack = (
             shortage(connection, campaign, worker, now) if status in ("ready", "paused") else None

@@ -10,6 +10,7 @@ from konkyo_corpus import screening
 from konkyo_corpus.errors import KonkyoError, Message
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.tasks import TaskKind
+from konkyo_server.db.prepared import Prepared
 from konkyo_server.db.tables.crowd import TaskState, addresses, check_answers
 from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.crowd.counting import (
@@ -26,7 +27,7 @@ from konkyo_server.services.crowd.setup import TaskSetup, setup_of
 from konkyo_server.services.crowd.workers import block
 from konkyo_server.services.keys import COMPLETION, new_code
 
-_GRADE = insert(check_answers)
+_GRADE = Prepared(insert(check_answers))
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,7 @@ def submit_task(
         return Receipt.of(task.state, task.code)
     setup = setup_of(connection, worker)
     campaign, asked = setup.campaign, {"ids": item_ids(task.layout, ("item", "echo"))}
-    rows = {row.id: row for row in connection.execute(TALLIES, asked)}
+    rows = {row.id: row for row in TALLIES.all(connection, asked)}
     grade = _grade(connection, setup, task, worker, _matched(setup, task, rows, replies))
     waits = worker.blocked or screening.in_doubt(grade.proof, grade.doubt, worker.address_doubt)
     counts = grade.passed and not waits
@@ -92,7 +93,7 @@ def submit_task(
         "submitted_at": now,
         "seconds": now - task.issued_at,
     }
-    connection.execute(SAVE_TASK, outcome)
+    SAVE_TASK.run(connection, outcome)
 
     _note_result(connection, campaign.rules, worker, grade)
     # A pass that must wait may be luck, so it says nothing for the address.
@@ -156,8 +157,9 @@ def _grade(
         if source == "item":
             answers.append(Given(row_id, label, tokens, reply.seconds))
     if graded:
-        connection.execute(_GRADE, graded)
-    results = [bool(row["passed"]) for row in graded]
+        _GRADE.run(connection, *graded)
+    # A check that was retired while the task was out may have been faulty, so it fails nobody.
+    results = [bool(row["passed"]) for row in graded if row["check_id"] not in setup.retired_checks]
     passed = screening.task_passes(results, setup.campaign.rules.checks_per_task)
     doubt = screening.doubt_after(worker.doubt, echoes if passed and results else ())
     return _Grade(passed, answers, screening.proof_after(worker.proof, results, passed), doubt)
@@ -169,7 +171,7 @@ def _note_result(connection: Connection, rules: Rules, worker: Row[Any], grade: 
     record = {"who": worker.person, "recent": recent, "proof": grade.proof, "doubt": grade.doubt}
     if grade.passed:
         record["last_answers"] = [given[:3] for given in grade.answers]
-    connection.execute(SAVE_RECORD, record)
+    SAVE_RECORD.run(connection, record)
     if worker.blocked:
         return
     if not grade.passed and not screening.failures_left(recent, rules.block_after):

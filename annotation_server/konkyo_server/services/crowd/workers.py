@@ -11,7 +11,6 @@ from konkyo_server.db.tables.campaigns import checks
 from konkyo_server.db.tables.crowd import TASK_IS_OPEN, TaskState, check_answers, tasks, workers
 from konkyo_server.services.campaigns.store import Campaign, revise_campaign
 from konkyo_server.services.crowd.counting import confirm_tasks
-from konkyo_server.services.crowd.devices import shared_identities as shared_identities
 from konkyo_server.services.crowd.persons import IDS_OF_PERSON, SAVE_RECORD
 from konkyo_server.services.crowd.pool import expire_tasks
 from konkyo_server.services.errors import NotFound
@@ -47,7 +46,7 @@ def missed_checks(connection: Connection, worker_id: int) -> list[Row[Any]]:
 def block(connection: Connection, worker_id: int, reason: str) -> None:
     """Stop a person under every id, take back their open task, and mark their work for review."""
     person, theirs = _person(connection, worker_id), tasks.c.worker_id.in_(IDS_OF_PERSON)
-    connection.execute(SAVE_RECORD, person | {"blocked": reason})
+    SAVE_RECORD.run(connection, person | {"blocked": reason})
     open_tasks = connection.execute(select(tasks).where(theirs, TASK_IS_OPEN), person)
     expire_tasks(connection, open_tasks.all())
     accepted = update(tasks).where(theirs, tasks.c.state == TaskState.ACCEPTED)
@@ -57,7 +56,7 @@ def block(connection: Connection, worker_id: int, reason: str) -> None:
 def unblock(connection: Connection, worker_id: int) -> None:
     """Let a person go on, with their failures forgotten."""
     forgiven = {"blocked": None, "recent": [], "doubt": 0}
-    connection.execute(SAVE_RECORD, _person(connection, worker_id) | forgiven)
+    SAVE_RECORD.run(connection, _person(connection, worker_id) | forgiven)
 
 
 def vouch_for(engine: Engine, campaign: Campaign, worker_id: int) -> None:
@@ -65,7 +64,7 @@ def vouch_for(engine: Engine, campaign: Campaign, worker_id: int) -> None:
     with writing(engine) as connection:
         worker = find_worker(connection, campaign, worker_id)
         cleared = {"who": worker.person, "doubt": 0, "proof": max(worker.proof, FULL_PROOF)}
-        connection.execute(SAVE_RECORD, cleared)
+        SAVE_RECORD.run(connection, cleared)
         confirm_tasks(connection, campaign, worker.person, time.time())
         revise_campaign(connection, campaign)
 
