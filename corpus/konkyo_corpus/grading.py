@@ -114,7 +114,7 @@ def choose_checks(
         label: sorted((c for c in checks if c in age), key=age.__getitem__, reverse=True)
         for label, checks in by_label.items()
     }
-    previous = next((label for label, old in again.items() if old[:1] == list(met[-1:])), None)
+    previous = next((label for label, old in again.items() if old and old[0] == met[-1]), None)
 
     def urgency(label: str) -> tuple[float, ...]:
         # Draining the fullest label first leaves a partner of another label for every check.
