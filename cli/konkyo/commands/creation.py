@@ -90,6 +90,7 @@ def create(
 ) -> None:
     """Open a campaign and print its invitation. Without --checks, it drafts them for you."""
     from konkyo.campaigns import suggest_for_drafts
+    from konkyo.steps.teaching import store_vectors
     from konkyo_server.services.campaigns.creation import create_campaign
     from konkyo_server.services.campaigns.lifecycle import campaign_statuses
     from konkyo_server.web.settings import invitation_url, link_base
@@ -124,6 +125,7 @@ def create(
     )
     if made.rules.checks_per_task and not checks:
         suggest_for_drafts(project, made)
+    store_vectors(project, made.name)
     if as_json:
         return print_json({"name": made.name, "invite": made.invite})
     log.info("%s", _next_step(campaign_statuses(project, made.name)[0]))
@@ -166,6 +168,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add items or checks. Those that the campaign has are passed over."""
+    from konkyo.steps.teaching import store_vectors
     from konkyo_server.services.campaigns.creation import add_to_campaign
 
     project = current_project(context)
@@ -181,6 +184,7 @@ def add(
         recut_checks=recut_checks,
         read_options=read_options(column_map, label_map, encoding),
     )
+    store_vectors(project, name)
     if as_json:
         print_json({"name": name, "items": new_items, "checks": new_checks})
     else:
