@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 import time
 
@@ -19,20 +18,18 @@ _ENVIRONMENT = {
 _WATCH_SECONDS = 0.5
 
 
-def process_pool(
-    workers: int, *, idle_seconds: float | None = None, niceness: int = 0
-) -> ProcessPoolExecutor:
+def process_pool(workers: int, *, idle_seconds: float | None = None) -> ProcessPoolExecutor:
     """Workers of one thread each. One that is idle for `idle_seconds` ends until it is needed."""
     return ProcessPoolExecutor(
         workers,
         timeout=idle_seconds,
         initializer=_follow_parent,
-        initargs=(os.getpid(), niceness),
+        initargs=(os.getpid(),),
         env=_ENVIRONMENT,
     )
 
 
-def _follow_parent(parent: int, niceness: int) -> None:
+def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and exit if it is killed rather than linger as an orphan."""
 
     def watch() -> None:
@@ -40,7 +37,5 @@ def _follow_parent(parent: int, niceness: int) -> None:
             time.sleep(_WATCH_SECONDS)
         os._exit(1)
 
-    if sys.platform != "win32":
-        os.nice(niceness)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -5,6 +5,7 @@ import pytest
 
 from konkyo.steps.suggesting import suggest
 from konkyo_corpus.errors import KonkyoError
+from konkyo_corpus.record_options import ReadOptions
 from konkyo_corpus.suggestions import Suggestion
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import items
@@ -102,6 +103,7 @@ def test_a_file_gives_labels_probabilities_and_rationales(project, engine, tmp_p
         ("item0,entailment,nan", "no probability"),
         ("item0,perhaps,0.5", "line 2: 'perhaps' is no entailment label"),
         ("item0,entailment,\nitem0,non_entailment,", "line 2 gives item0 another label"),
+        ("item0,1,0.5", "--label"),
         ("other,entailment,", "No row of"),
     ],
 )
@@ -111,3 +113,21 @@ def test_a_faulty_file_stores_nothing(project, engine, tmp_path, rows, cause):
     with pytest.raises(KonkyoError, match=cause):
         suggest(project, "base", file=file)
     assert stored(engine, "item0") == {}
+
+
+@sqlite_only
+def test_another_programs_file_is_read_as_that_program_means_it(project, engine, tmp_path):
+    make_campaign(engine, 2)
+    sentences = {"premise": pair(1).premise, "hypothesis": pair(1, entails=False).hypothesis}
+    rows = [
+        {"id": "item0", "guess": "LABEL_0", "score": 0.75},
+        # Its id is another item's, its score is its own label's, and its tokens are its own.
+        {"id": "item0", "guess": "LABEL_1", "score": 0.75, "rationale": [1], **sentences}
+        | {"tokens": ["1号室から", "花火が", "見えます"]},
+    ]
+    (file := tmp_path / "rival.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    options = ReadOptions({"label": "guess"}, {"LABEL_0": "entailment", "LABEL_1": "neutral"})
+    suggest(project, "base", file=file, name="Rival 2", read_options=options)
+    assert stored(engine, "item0")["Rival 2"].probability == 0.75
+    second = stored(engine, "item1")["Rival 2"]
+    assert (second.label, second.probability, second.rationale) == ("non_entailment", 0.75, (2, 3))

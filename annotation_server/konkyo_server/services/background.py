@@ -35,8 +35,7 @@ REST_SECONDS = 1.0
 _CHILDREN = 2
 _IDLE_SECONDS = 120
 """How long a child stays, with its libraries loaded, before it gives its memory back."""
-_NICENESS = 10
-_WATCH_SECONDS = 1.0
+_WATCH_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -112,9 +111,7 @@ class Background:
         from konkyo_corpus.processes import process_pool
 
         with self._guard:
-            pool = self._pool = self._pool or process_pool(
-                _CHILDREN, idle_seconds=_IDLE_SECONDS, niceness=_NICENESS
-            )
+            pool = self._pool = self._pool or process_pool(_CHILDREN, idle_seconds=_IDLE_SECONDS)
         try:
             place = self._project, self._engine.url
             result: T = pool.submit(_in_child, *place, job, *arguments, **keywords).result()

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from konkyo.read_options import ColumnMap, Encoding, LabelMap, read_options
 from konkyo.terminal import AsJson, current_project, option, print_json
 
 app = typer.Typer()
@@ -23,6 +24,9 @@ def suggest(
     name: Annotated[
         str | None, option("The model that wrote --file. By default the file's name.", "NAME")
     ] = None,
+    column_map: ColumnMap = None,
+    label_map: LabelMap = None,
+    encoding: Encoding = None,
     endpoint: Annotated[
         str | None, option("An OpenAI-compatible base URL. The key is OPENAI_API_KEY.", "URL")
     ] = None,
@@ -41,6 +45,7 @@ def suggest(
         model=model,
         file=file,
         name=name,
+        read_options=read_options(column_map, label_map, encoding),
         endpoint=endpoint,
         llm=llm,
         parallel=parallel,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
+from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record
 from konkyo_corpus.suggestion_files import FileSource
 from konkyo_corpus.suggestions import Source, Suggestion
@@ -48,6 +49,7 @@ def suggest(
     model: str | os.PathLike[str] | None = None,
     file: str | os.PathLike[str] | None = None,
     name: str | None = None,
+    read_options: ReadOptions = AS_WRITTEN,
     endpoint: str | None = None,
     llm: str | None = None,
     parallel: int = 1,
@@ -63,13 +65,13 @@ def suggest(
         raise KonkyoError("Give one source of suggestions at a time.")
     if (endpoint is None) != (llm is None):
         raise KonkyoError("A language model needs both --endpoint URL and --llm NAME.")
-    if name is not None and file is None:
-        raise KonkyoError("--name says which model wrote a file. Give it only with --file.")
+    if file is None and (name is not None or read_options != AS_WRITTEN):
+        raise KonkyoError("--name, --map, --label and --encoding go only with --file.")
     with existing(project) as engine:
         with reading(engine) as connection:
             found = find_campaign(connection, campaign)
         if file is not None:
-            source = FileSource(Path(file), found.kind, name)
+            source = FileSource(Path(file), found.kind, name, read_options)
         elif endpoint is not None and llm is not None:
             from konkyo_pipeline.llm.endpoint import EndpointSource
 

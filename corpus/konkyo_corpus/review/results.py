@@ -25,6 +25,3 @@ class Order:
     """How many wrong labels no author has read, once there are enough decisions to tell."""
     progress: Progress | None = None
     """Only where the authors label alone."""
-
-    def __getitem__(self, name: str) -> object:
-        return getattr(self, name)
