@@ -83,7 +83,8 @@ def test_one_filter_is_trained_alone_and_the_other_answers_as_before(run, projec
 def test_an_own_kind_is_learned_and_a_colleague_needs_only_the_folder(run, project, tmp_path):
     with project.root.joinpath("konkyo.toml").open("a", encoding="utf-8") as file:
         file.write(BATHS)
-    texts = [record.text for record in bundled(FEATURE, 5).records]
+    everything = enumerate(record.text for record in bundled(FEATURE).records)
+    texts = [text for at, text in everything if "風呂" in text or at % 15 == 0]
     rows = [
         f"{text},b,{text.replace('風呂', '[風呂]')}" if "風呂" in text else f"{text},o,"
         for text in texts

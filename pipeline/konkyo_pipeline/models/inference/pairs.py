@@ -3,7 +3,7 @@
 In a trained model, a lexical model answers first. The pairs that leave it unsure, of the label or
 of a token, go on to the cross-encoder, and the two opinions are blended. The ready model asks
 the cross-encoder about every pair, since words learned from the bundled pairs would not carry over
-to a user's. Its only other opinion is how much of the hypothesis the premise repeats.
+to a user's.
 """
 
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from konkyo_pipeline.models.inference.classifier import Classifier
 from konkyo_pipeline.models.inference.cross_encoder import Pair, Reading, read_pairs
 from konkyo_pipeline.models.inference.rationales import is_borderline, lexical_opinions, rationale
 from konkyo_pipeline.models.lexical.linear import blend
-from konkyo_pipeline.models.lexical.overlap import covered_share, pair_features
+from konkyo_pipeline.models.lexical.overlap import pair_features
 from konkyo_pipeline.models.metrics import Prediction, chosen_labels
 
 _PAIRS_AT_ONCE = 4_000
@@ -57,12 +57,10 @@ class PairModel(Classifier):
         return read_pairs(self, self._learned, pairs)
 
     def quick_logits(self, pairs: Sequence[Pair]) -> Floats:
-        """The lexical model's logits or, in the ready model, the first label's overlap."""
-        if "pairs" in self.weights:
-            logits: Floats = pair_rows(pairs) @ self.weights["pairs"]
-        else:
-            logits = np.zeros((len(pairs), len(self._learned.labels)), np.float32)
-            logits[:, 0] = [covered_share(*pair) for pair in pairs]
+        """The lexical model's logits. The ready model has none, and so no opinion."""
+        if "pairs" not in self.weights:
+            return np.zeros((len(pairs), len(self._learned.labels)), np.float32)
+        logits: Floats = pair_rows(pairs) @ self.weights["pairs"]
         return logits
 
     def encoder_logits(self, readings: Sequence[Reading]) -> Floats:

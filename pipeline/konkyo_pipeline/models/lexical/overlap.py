@@ -5,7 +5,6 @@ from functools import lru_cache
 from itertools import islice
 
 from konkyo_corpus.features import Features
-from konkyo_corpus.japanese.marks import without_stop
 from konkyo_corpus.japanese.words import Word, words
 from konkyo_pipeline.models.pieces import Span
 
@@ -47,12 +46,6 @@ def _gist(some: Iterable[Word]) -> str:
 
 def _ngrams(text: str, size: int) -> set[str]:
     return {text[at : at + size] for at in range(len(text) - size + 1)}
-
-
-def covered_share(premise: str, hypothesis: str) -> float:
-    """The share of the hypothesis's distinct characters that the premise has."""
-    needed = set(without_stop(hypothesis))
-    return len(needed & set(premise)) / max(1, len(needed))
 
 
 def pair_features(premise: str, hypothesis: str) -> Features:

@@ -25,14 +25,16 @@ ADAPTER = Path(__file__).with_name("ready_adapter")
 _RECIPE = replace(PAIRS, adapter_rank=8, epochs=1, rate=1.5e-4, batch_size=16, warm_start=False)
 _HARD_TOPICS = ("paraphrases", "logic")
 """These pairs are few and are the likeliest to be got wrong, so they count three times."""
+# The bundled pairs are clearer than real ones and are labelled more strictly than a crowd would,
+# so the logits are scaled down, and entailment's is raised a little.
 _CALIBRATION = {
     "labels": {
         "quick": [0, 0, 0, 0],
-        "full": [3, 0.7, -1.6, 0, 0],
+        "full": [0, 0.6, 0.3, 0, 0],
         "threshold": 0.4,
-        "link_threshold": 0.9,
+        "link_threshold": 0.8,
     },
-    "rationale": {"full": [1, 0, 0], "threshold": 0.4},
+    "rationale": {"full": [1, 0, 0], "threshold": 0.35},
 }
 
 
