@@ -21,7 +21,7 @@ def guessers_pass(kind, labels):
         return check.passes(Answer(random.choice(labels), (random.randrange(2),)))
 
     count = screening.checks_to_ask(kind, by_label.keys(), 2, proof=0, address_doubt=0)
-    tasks = (choose_checks(by_label, [], count, random) for _ in range(2_000))
+    tasks = (choose_checks(by_label, [], count, random) for _ in range(10_000))
     return fmean(all(passes(of_check[check]) for check in task) for task in tasks)
 
 

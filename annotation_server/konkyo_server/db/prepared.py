@@ -96,7 +96,7 @@ class Prepared:
     def _reader(self, dialect: Dialect, description: Sequence[Sequence[Any]]) -> _Convert:
         assert isinstance(self._statement, Select)
         columns = list(self._statement.selected_columns)
-        make = namedtuple("Row", [described[0] for described in description])._make  # type: ignore[misc]
+        make = namedtuple("Row", [described[0] for described in description])._make  # type: ignore[attr-defined]
         converters = [
             (place, convert)
             for place, (column, described) in enumerate(zip(columns, description, strict=True))

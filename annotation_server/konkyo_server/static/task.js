@@ -7,6 +7,7 @@ const me = `konkyo ${setup.invite} ${setup.worker ?? ""}`;
 const draftKey = (id) => `konkyo draft ${id}`;
 const REPLY_MILLISECONDS = 15000;
 const LONGEST_PAUSE = 8000;
+const READING_MILLISECONDS = 8000;
 let busy = false;
 
 // The server
@@ -90,13 +91,17 @@ async function resume(otherwise) {
 async function takeTask() {
   const task = await call("POST", "/api/tasks");
   const worker = await standing();
-  return task ? work(task, worker) : rest({ ...worker, shortage: worker.shortage ?? (worker.status === "ready" ? "all_taken" : null) });
+  if (task) return work(task, worker);
+  if (worker.status === "ready") worker.shortage ??= "all_taken";
+  rest(worker);
 }
 
 function work(task, worker) {
   const key = draftKey(task.id);
   const draft = recall(key);
-  const time = new Date(1000 * worker.expires_at).toLocaleTimeString(document.documentElement.lang, { timeStyle: "short" });
+  const due = new Date(1000 * worker.expires_at);
+  const dateStyle = due.toDateString() === new Date().toDateString() ? undefined : "medium";
+  const time = due.toLocaleString(document.documentElement.lang, { dateStyle, timeStyle: "short" });
   const deadline = worker.expires_at ? fill(words.deadline, { time }) : words.overdue;
   remember(me, { task: task.id });
   ask({ key, deadline, questions: task.questions, at: draft.at ?? 0, finish: () => step(() => handIn(task)) });
@@ -108,10 +113,11 @@ async function handIn({ id, questions }) {
   remember(draftKey(id), { handedIn: true });
   freeze();
   await join();
-  await call("PUT", `/api/tasks/${id}`, { answers });
+  const { accepted } = await call("PUT", `/api/tasks/${id}`, { answers });
   const worker = await standing();
   finished(worker, id);
-  if (worker.completion_url && worker.status === "submission_done") location.assign(worker.completion_url);
+  if (!worker.completion_url || worker.status !== "submission_done") return;
+  setTimeout(() => location.assign(worker.completion_url), accepted ? 0 : READING_MILLISECONDS);
 }
 
 /** The server has the task, which is the only thing that ends a draft. */

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, HTTPException, Path, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field, StrictInt
 from sqlalchemy import Connection
@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.records import MAX_ID_LENGTH, MAX_SENTENCE_LENGTH
 from konkyo_server.db import reading
-from konkyo_server.db.group_commit import GroupCommit
+from konkyo_server.db.group_commit import WAIT_SECONDS, GroupCommit
 from konkyo_server.db.health import heartbeat
 from konkyo_server.services.crowd.joining import Arrival, invited_campaign, join
 from konkyo_server.services.crowd.leasing import Task, next_task, unfinished_task
@@ -25,7 +25,9 @@ from konkyo_server.web.limits import client_address
 from konkyo_server.web.pages import YEAR, set_cookie
 
 WORKER_COOKIE = "konkyo_worker"
-_MOST_QUESTIONS = 150
+_MOST_QUESTIONS = 210
+"""The largest task, with an echo for each item and ten checks."""
+_HEALTH_SECONDS = 2 * WAIT_SECONDS
 
 T = TypeVar("T")
 Short = Annotated[str, Field(max_length=MAX_ID_LENGTH, pattern=r"^[^\x00]*$")]
@@ -141,5 +143,9 @@ def grade_practice(request: Request, body: PracticeBody) -> dict[str, bool]:
 @router.get("/healthz")
 async def health(request: Request) -> dict[str, bool]:
     """200 when a write goes through, in the queue that workers' answers take."""
-    await _in_turn(request, lambda connection, now: heartbeat(connection))
+    try:
+        async with asyncio.timeout(_HEALTH_SECONDS):
+            await _in_turn(request, lambda connection, now: heartbeat(connection))
+    except TimeoutError:
+        raise HTTPException(503, "The database is not answering. Try again.") from None
     return {"ok": True}

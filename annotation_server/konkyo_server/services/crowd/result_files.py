@@ -144,12 +144,8 @@ def _claims(
     held: dict[int, tuple[Work, _Row]] = {}
     for task, row in sorted(pairs, key=lambda pair: not _is_owner(*pair)):
         if _is_owner(task, row) is not False:
-            before = earlier.get(task.task)
-            # A row with no id has only stood in for the owner's.
-            stands = before and (before["firm"] or not _is_owner(task, row))
-            held.setdefault(
-                task.task, (task._replace(claimed_in=before["file"] if stands else None), row)
-            )
+            file = _earlier_file(earlier.get(task.task), _is_owner(task, row))
+            held.setdefault(task.task, (task._replace(claimed_in=file), row))
 
     def claim(task: Work, row: _Row) -> Claim:
         if _is_owner(task, row) is False:
@@ -158,8 +154,8 @@ def _claims(
             verdict = "reused"
         else:
             verdict = "earlier_file" if held[task.task][0].claimed_in else "matched"
-        facts = (uses[task.task], task.code, task.worker, task.state)
-        return Claim(*row[:3], verdict, *facts, verdict == "matched" and task.state in PASSED)
+        due = verdict == "matched" and task.state in PASSED
+        return Claim(*row[:3], verdict, uses[task.task], task.code, task.worker, task.state, due)
 
     claims = []
     for row, some in zip(rows, found, strict=True):
@@ -171,6 +167,11 @@ def _claims(
         if task.task not in uses and task.task not in earlier
     ]
     return claims, list(held.values())
+
+
+def _earlier_file(claim: Mapping[str, Any] | None, by_owner: bool | None) -> str | None:
+    """The file whose claim stands. A row with no id has only stood in for the owner's."""
+    return claim["file"] if claim and (claim["firm"] or not by_owner) else None
 
 
 def _is_owner(task: Work, row: _Row) -> bool | None:

@@ -33,7 +33,7 @@ VERSION = (campaigns.c.id.label("campaign_id"), campaigns.c.revision, campaigns.
 _cache: WeakKeyDictionary[Engine, dict[int, TaskSetup]] = WeakKeyDictionary()
 
 
-def setup_of(connection: Connection, version: Row[Any]) -> TaskSetup:
+def setup_of(connection: Connection, version: Row[*tuple[Any, ...]]) -> TaskSetup:
     """The setup at the `VERSION` of a campaign that this transaction has read."""
     known = _cache.setdefault(connection.engine, {})
     setup = known.get(version.campaign_id)

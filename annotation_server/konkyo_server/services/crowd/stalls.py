@@ -1,6 +1,7 @@
 """Tells when nobody who is present can take what a campaign has left, and what to do then."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,15 +37,17 @@ def stall_of(connection: Connection, campaign: Campaign, now: float) -> Stall | 
     under_way = exists().where(own, TASK_IS_OPEN, tasks.c.expires_at >= now)
     if campaign.paused or campaign.simulated or connection.scalar(select(under_way)):
         return None
-    awaiting = select(func.count(), func.max(items.c.needed)).where(AWAITS_WORKERS)
-    left, needed = connection.execute(awaiting.filter_by(campaign_id=campaign.id)).one()
     since = now - 60 * campaign.rules.lease_minutes
     lately = select(tasks.c.worker_id).where(own, tasks.c.submitted_at >= since)
     present = ((workers.c.joined_at >= since) | workers.c.id.in_(lately)).label("present")
     record = workers.c["person", "last_item", "blocked", "tasks_given", "return_code"]
     everyone = select(*record, present).filter_by(campaign_id=campaign.id)
-    known = connection.execute(everyone).all() if left else []
+    known: Sequence[Any] = connection.execute(everyone).all()
     if not known:
+        return None
+    awaiting = select(func.count(), func.max(items.c.needed)).where(AWAITS_WORKERS)
+    left, needed = connection.execute(awaiting.filter_by(campaign_id=campaign.id)).one()
+    if not left:
         return None
     # Whoever joined and took no task has shown no sign of working, once others have.
     known = [worker for worker in known if worker.return_code] or known

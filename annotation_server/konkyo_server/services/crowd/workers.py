@@ -55,7 +55,7 @@ def block(connection: Connection, worker_id: int, reason: str) -> None:
 
 def unblock(connection: Connection, worker_id: int) -> None:
     """Let a person go on, with their failures forgotten."""
-    forgiven = {"blocked": None, "recent": [], "doubt": 0}
+    forgiven: dict[str, Any] = {"blocked": None, "recent": [], "doubt": 0}
     SAVE_RECORD.run(connection, _person(connection, worker_id) | forgiven)
 
 
