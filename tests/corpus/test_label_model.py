@@ -46,7 +46,7 @@ def scores(kind, records, crowd=NOBODY, suggestions=()):
 
 def chances(kind, records, crowd=NOBODY):
     majorities = [majority(kind, record.votes or {}) for record in records]
-    return doubts(kind, scores(kind, records, crowd), majorities, [r.label for r in records])
+    return doubts(kind, scores(kind, records, crowd), majorities)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -68,8 +68,7 @@ def test_ties_then_odd_majorities_then_split_votes_come_first():
         pair("tied", "庭", "快適", {"entailment": 1, "non_entailment": 1}),
     ]
     found = chances(ENTAILMENT, records)
-    assert [records[i].id for i in np.argsort(-found.chances)[:3]] == ["tied", "odd", "split"]
-    assert not found.calibrated
+    assert [records[i].id for i in np.argsort(-found)[:3]] == ["tied", "odd", "split"]
 
 
 def test_decisions_teach_what_the_votes_cannot_show():
@@ -79,9 +78,8 @@ def test_decisions_teach_what_the_votes_cannot_show():
         label = "non_entailment" if strict[index] or record.votes == NO else "entailment"
         records[index] = replace(record, label=label)
     found = chances(ENTAILMENT, records)
-    unread, wrong = found.chances[120:], strict[120:]
+    unread, wrong = found[120:], strict[120:]
     assert unread[wrong].min() > unread[~wrong].max()
-    assert found.calibrated
     assert unread.sum() == pytest.approx(wrong.sum(), rel=0.5)
 
 
@@ -92,7 +90,7 @@ def test_a_majority_of_workers_who_fail_checks_is_doubted_more():
         [(item, worker, "entailment") for item, worker in answers],
         {1: (20, 20), 2: (20, 20), 3: (8, 20), 4: (8, 20)},
     )
-    found = chances(ENTAILMENT, records, crowd).chances
+    found = chances(ENTAILMENT, records, crowd)
     assert found[5] > 2 * found[0]
 
 
@@ -152,14 +150,14 @@ def test_sentences_with_three_labels_are_ordered_too():
         for word, label in words.items()
     ]
     records.append(Record("", text="庭は最悪でした。", votes={"positive": 3, "unknown": 2}))
-    assert chances(POLARITY, records).chances.argmax() == len(records) - 1
+    assert chances(POLARITY, records).argmax() == len(records) - 1
 
 
 @pytest.mark.parametrize("votes", [None, {}, YES])
 @pytest.mark.parametrize("sentences", [("!", "!"), ("あ", "広い" * 500)])
 def test_one_odd_item_can_be_ordered(sentences, votes):
     found = chances(ENTAILMENT, [Record("", *sentences, votes=votes, label="entailment")])
-    assert 0 < found.chances[0] <= 1
+    assert 0 < found[0] <= 1
 
 
 def lesson(texts, decisions, vectors=None):

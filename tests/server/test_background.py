@@ -20,6 +20,7 @@ from konkyo_server.services.adjudication.moderation import moderate
 from konkyo_server.services.adjudication.ordering import review_order
 from konkyo_server.services.campaigns.lifecycle import extend_campaign, start_campaign
 from konkyo_server.services.campaigns.rules import Rules
+from konkyo_server.services.campaigns.store import find_campaign
 from konkyo_server.services.jobs import CROWD, ORDER
 from konkyo_server.services.reports.agreement import crowd_report
 from konkyo_server.services.vectors import read_vectors
@@ -108,6 +109,17 @@ def test_the_ranked_order_reaches_the_dashboard(project, engine, author):
     assert cards[0]["key"] == "item31"
     doubts = [card["doubt"] for card in cards]
     assert doubts == sorted(doubts, reverse=True)
+
+
+@sqlite_only
+def test_wrong_labels_are_estimated_once_thirty_are_read(project, engine):
+    imported(project, engine, [voted(n, 2, 1) for n in range(40)])
+    with reading(engine) as connection:
+        campaign = find_campaign(connection, "base")
+    for number in range(30):
+        assert number < 29 or review_order(project, engine, campaign).remaining is None
+        settle(engine, campaign, f"item{number}", label="entailment")
+    assert 0 < review_order(project, engine, campaign).remaining < 1
 
 
 @sqlite_only

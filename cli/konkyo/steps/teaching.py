@@ -5,6 +5,7 @@ from itertools import islice
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
+from konkyo_pipeline.progress import progress
 from konkyo_server.db import existing, is_read_only, reading
 from konkyo_server.services.campaigns.store import find_campaign
 
@@ -28,13 +29,13 @@ def store_vectors(project: Project, campaign: str) -> int:
 
         if not lacking_vectors(engine, found.id, None):
             return 0
-        from konkyo_pipeline.models.load import teaching_encoder
-        from konkyo_pipeline.progress import progress
-
         try:
+            from konkyo_pipeline.models.load import teaching_encoder
+
             encoder = teaching_encoder(project)
-        except KonkyoError as error:
-            log.warning("%s Until then, sentences are chosen by their words alone.", error)
+        except (KonkyoError, ModuleNotFoundError) as error:
+            # An install for serving alone has no model libraries.
+            log.warning("With no encoder, sentences are chosen by their words alone: %s", error)
             return 0
         lacking = lacking_vectors(engine, found.id, encoder.fingerprint)
         entries = iter(lacking.items())

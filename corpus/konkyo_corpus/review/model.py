@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.special import logit, softmax
 
-from konkyo_corpus.linear import Vector, fit, held_out_logits, indicators, side_by_side
+from konkyo_corpus.linear import Vector, fit, indicators, side_by_side
 from konkyo_corpus.records import Record
 from konkyo_corpus.review.features import Features
 from konkyo_corpus.review.habits import Habits, vote_counts
@@ -60,10 +60,7 @@ class Crowd:
 def label_scores(
     kind: TaskKind, records: Sequence[Record], features: Features, habits: Habits, crowd: Crowd
 ) -> Vector:
-    """A row for each record and a column for each label.
-
-    The records with a label are the author's decisions. Each is scored as if it were undecided.
-    """
+    """A row for each record and a column for each label. A record's label is an author's."""
     decisions = np.array([[r.label == label for label in kind.labels] for r in records], float)
     decided = np.flatnonzero(decisions.any(axis=1))
     counts = vote_counts(kind, records)
@@ -90,11 +87,9 @@ def label_scores(
         sides = [diags_array(side) @ shared[chosen] for side in leads[chosen].T]
         return side_by_side([tallies[chosen], shared[chosen], *sides])
 
-    seen, truth, start = rows(decided), decisions[decided], scores[decided]
-    weights = fit(seen, truth, start)
+    weights = fit(rows(decided), decisions[decided], scores[decided])
     for chunk in np.array_split(np.arange(len(records)), len(records) // _ROWS_AT_ONCE + 1):
         scores[chunk] += rows(chunk) @ weights
-    scores[decided] = held_out_logits(seen, truth, np.arange(len(decided)), start)
     return scores
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from sqlalchemy import Engine
 
 from konkyo_corpus.project import Project
-from konkyo_corpus.review.order import doubts
+from konkyo_corpus.review.order import DECISIONS_FOR_AN_ESTIMATE, doubts
 from konkyo_corpus.review.results import Order
 from konkyo_corpus.review.teaching import next_lesson, teaching_rows
 from konkyo_server.db import reading
@@ -35,17 +35,15 @@ def review_order(project: Project, engine: Engine, campaign: Campaign) -> Order:
 
 def _doubts(piece: Evidence) -> Order:
     """The piece's finished items, not yet sorted."""
-    rows, decisions = piece.rows, [record.label for record in piece.records]
-    found = doubts(piece.kind, piece.scores(), [row.majority for row in rows], decisions)
-    unread = [
-        bool(row.majority and row.in_play and not decision)
-        for row, decision in zip(rows, decisions, strict=True)
-    ]
-    finished = [row.finished for row in rows]
+    rows = piece.rows
+    chances = doubts(piece.kind, piece.scores(), [row.majority for row in rows])
+    read = np.array([record.label is not None for record in piece.records])
+    labelled = np.array([bool(row.majority and row.in_play) for row in rows])
+    can_tell = (read & labelled).sum() >= DECISIONS_FOR_AN_ESTIMATE
     return Order(
         [row.id for row in rows if row.finished],
-        found.chances[finished].tolist(),
-        float(found.chances[unread].sum()) if found.calibrated else None,
+        chances[[row.finished for row in rows]].tolist(),
+        float(chances[labelled & ~read].sum()) if can_tell else None,
     )
 
 
