@@ -22,8 +22,19 @@ from konkyo import (
     write_jsonl,
 )
 from konkyo.demo import SAMPLE
+from konkyo_server.db import opened, reading
+from konkyo_server.services.campaigns.drafts import next_drafts
+from konkyo_server.services.campaigns.lifecycle import set_paused
+from konkyo_server.services.campaigns.store import list_campaigns
+from konkyo_server.services.check_editing import confirm_draft
 from tests.cli.scripted_crowd import finish_campaigns
-from tests.tiny_models import install_entailment, install_filters, install_ready, tiny_encoder
+from tests.tiny_models import (
+    install_entailment,
+    install_filters,
+    install_ready,
+    install_starter_filters,
+    tiny_encoder,
+)
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -40,6 +51,7 @@ def sample(project, monkeypatch):
     (project.root / "konkyo.toml").write_text(f"[pair]\n{encoder}\n[train]\n{encoder}\nepochs = 1")
     monkeypatch.chdir(project.root)
     install_ready()
+    install_starter_filters()
 
 
 @pytest.fixture
@@ -54,6 +66,24 @@ def opinion(tmp_path):
     )
 
 
+def confirm_drafts(project, opinion, path):
+    """Confirm twenty drafts of a paused campaign, open it, and write them to `path`."""
+    with opened(project) as engine:
+        with reading(engine) as connection:
+            paused = [campaign for campaign in list_campaigns(connection) if campaign.paused]
+            drafts = {c.name: next_drafts(connection, c, 20) for c in paused}
+        for campaign in paused:
+            asked, checks = [draft.record for draft in drafts[campaign.name]], []
+            for draft, guess in zip(
+                drafts[campaign.name], opinion(campaign.kind, asked), strict=True
+            ):
+                marked = tuple(guess.rationale or ())[:1]
+                confirm_draft(engine, campaign, "ayumi", draft.item, guess.label, marked)
+                checks.append(replace(draft.record, label=guess.label, rationale=marked))
+            write_jsonl(path, checks)
+            set_paused(engine, campaign.name, False)
+
+
 def accept_the_majorities(sheet):
     with sheet.open(encoding="utf-8-sig", newline="") as file:
         rows = [row | {"label": row["majority"]} for row in csv.DictReader(file)]
@@ -66,13 +96,14 @@ def accept_the_majorities(sheet):
 def test_the_tutorial_leads_from_reviews_to_a_release_and_a_report(
     project, konkyo, opinion, tmp_path, monkeypatch
 ):
-    advised = []
+    advised, confirmed = [], tmp_path / "confirmed.jsonl"
     for line in "".join(blocks("tutorial.md", "sh")).splitlines():
         program, *arguments = shlex.split(line)
         if program != "konkyo":
             continue
         if arguments[0] == "serve":
-            finish_campaigns(project, project.root.glob("checks*.jsonl"), opinion)
+            confirm_drafts(project, opinion, confirmed)
+            finish_campaigns(project, [*project.root.glob("checks.*.jsonl"), confirmed], opinion)
         else:
             konkyo(*arguments)
         if arguments[0] == "queue":
@@ -80,9 +111,9 @@ def test_the_tutorial_leads_from_reviews_to_a_release_and_a_report(
         advised += [step.command for step in project_status(project).next]
 
     release = read_release("release")
-    assert sorted(release) == ["append", "base", "features", "polarity"]
+    assert sorted(release) == ["append", "base"]
     assert len(release["base"]) == 400
-    assert sum(record.settled_by == "author" for record in release["base"]) == 50
+    assert sum(record.settled_by == "author" for record in release["base"]) == 50 + 20
     assert not {r.sentences for r in release["base"]} & {r.sentences for r in release["append"]}
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
@@ -94,13 +125,30 @@ def test_the_tutorial_leads_from_reviews_to_a_release_and_a_report(
         "konkyo run REVIEWS",
         "konkyo serve",
         "konkyo train filters --feature features --polarity polarity",
-        "konkyo campaign create base --items pairs/base.jsonl --checks CHECKS",
+        "konkyo campaign create base --items pairs/base.jsonl",
         "konkyo queue base",
         "konkyo train entailment base",
         "konkyo pair append",
         "konkyo organize",
         "konkyo export DIR",
     } <= set(advised)
+
+
+def test_the_japanese_tutorial_has_the_same_commands():
+    for language in ("sh", "python"):
+        assert blocks("tutorial.ja.md", language) == blocks("tutorial.md", language) != []
+
+
+def test_every_link_between_pages_leads_to_a_file_and_a_heading():
+    for page in [*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")]:
+        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text(encoding="utf-8")):
+            name, _, anchor = link.partition("#")
+            target = page.parent / (name or page.name)
+            assert target.exists(), f"{page.name}: {link}"
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", target.read_text(encoding="utf-8"), re.M)
+                slugs = {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+                assert anchor in slugs, f"{page.name}: {link}"
 
 
 def test_the_python_examples_run(project):
