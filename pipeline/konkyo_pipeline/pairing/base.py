@@ -29,8 +29,8 @@ logger = logging.getLogger(__name__)
 _TOKENISER_SAMPLE = 20_000
 _SMALLEST_ROUND = 20
 _USEFUL_SHARES = (0.3, 0.6)
-# The ready model is stricter than JRTE's workers. From this score on, it counts as they would.
-_READY_THRESHOLD = 0.1
+# On real reviews the ready model is stricter than models trained on JRTE, by 5 to 10 points.
+_READY_THRESHOLD = 0.2
 
 
 def pair_base(

@@ -20,9 +20,9 @@ from konkyo_pipeline.pairing.neighbours import Neighbourhood, lot
 DEEPEST_RANK = 300
 MOST_PREMISES = 25
 """For one hypothesis."""
-TARGET_SHARE = 0.42
-LEAST_SHARE = 0.39
-"""JRTE's first round has this share of entailments."""
+TARGET_SHARE = 0.4
+"""JRTE's first round has about this share of entailments."""
+LEAST_SHARE = 0.38
 
 _FEWEST_PREMISES = 5
 _FEWEST_HYPOTHESES = 5
