@@ -11,11 +11,12 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import record_to_dict
 from konkyo_corpus.release.folder import read_release
 from konkyo_corpus.suggestions import Suggestion
-from konkyo_corpus.tasks import ENTAILMENT
+from konkyo_corpus.tasks import ENTAILMENT, NLI, POLARITY
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import items
 from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments
 from konkyo_server.services.adjudication.moderation import moderate
+from konkyo_server.services.adjudication.refitting import refit_budget
 from konkyo_server.services.campaigns.budget import spending
 from konkyo_server.services.campaigns.lifecycle import extend_campaign
 from konkyo_server.services.release.releasing import export_release
@@ -23,7 +24,17 @@ from konkyo_server.web.app import create_app
 from konkyo_server.web.settings import ServeSettings
 from tests.server.adjudicating import settle
 from tests.server.conftest import sqlite_only
-from tests.server.crowd import Worker, careful, is_check, make_campaign, pairs, status
+from tests.server.crowd import (
+    Worker,
+    as_written,
+    campaign_of,
+    careful,
+    is_check,
+    lapse,
+    make_campaign,
+    pairs,
+    status,
+)
 from tests.server.test_background import eventually
 
 
@@ -200,3 +211,36 @@ def test_a_running_server_refits_by_itself(engine, app, client):
     campaign = make_campaign(engine, split_pairs(10), budget=1.5)
     Worker(app, campaign).do()
     eventually(lambda: all(row.prior and not row.unfitted for row in rows(engine)))
+
+
+@sqlite_only
+@pytest.mark.parametrize(("kind", "per_item", "budget"), [(POLARITY, 5, 2.2), (NLI, 3, 1.8)])
+def test_any_kind_keeps_to_its_budget_through_lapses_and_refits(
+    project, engine, app, kind, per_item, budget
+):
+    campaign = campaign_of(engine, kind, 40, per_item=per_item, budget=budget, checks_per_task=0)
+    workers, chance, taken = [Worker(app, campaign) for _ in range(7)], Random(0), {}
+
+    def answer(question):
+        label = chance.choice([as_written(kind, question)["label"]] * 5 + list(kind.answers))
+        return {"label": label, "tokens": [1] if label in kind.rationale_labels else []}
+
+    for _ in range(60):
+        worker = chance.choice(workers)
+        if task := taken.pop(worker, None):
+            worker.put(task, answer).raise_for_status()
+        else:
+            taken[worker] = worker.take()
+        if chance.random() < 0.1:
+            lapse(engine)
+        if chance.random() < 0.1:
+            refit_budget(project, engine, campaign)
+        assert sum(row.judged for row in rows(engine)) <= 40 * budget
+    take_turns(workers, lambda _: answer)
+    found = rows(engine)
+    assert status(engine, campaign).state == "finished"
+    assert sum(row.judged for row in found) == round(40 * budget)
+    assert all(1 <= row.judged == row.reserved <= per_item for row in found)
+    tested = [row for row in found if row.split == "test"]
+    assert tested
+    assert all(2 * row.votes[row.majority] > per_item for row in tested if row.majority)

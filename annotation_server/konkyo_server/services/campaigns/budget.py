@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, case, exists, func, select, up
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.votes import label_votes
 from konkyo_server.db.tables.campaigns import ITEM_IS_UNFITTED, items
-from konkyo_server.db.tables.crowd import assignments
+from konkyo_server.db.tables.crowd import assignments, workers
 from konkyo_server.services.campaigns.splits import project_splitter
 from konkyo_server.services.campaigns.states import AWAITS_WORKERS, IN_PLAY, sentences_of
 from konkyo_server.services.campaigns.store import Campaign
@@ -85,9 +85,9 @@ def grant_judgments(
         .limit(ceil(spare * share_judged))
         .subquery()
     )
-    met = exists().where(
-        assignments.c.worker_id == worker_id, assignments.c.item_id == reached.c.id
-    )
+    person = select(workers.c.person).filter_by(id=worker_id).correlate(None).scalar_subquery()
+    theirs = assignments.c.worker_id.in_(select(workers.c.id).filter_by(person=person))
+    met = exists().where(theirs, assignments.c.item_id == reached.c.id)
     best = select(reached.c.id).where(~met).order_by(reached.c.priority.desc(), reached.c.id.desc())
     if chosen := connection.scalars(best.limit(count)).all():
         unsettled = dict.fromkeys(("majority", "probability", "priority"))
@@ -97,7 +97,7 @@ def grant_judgments(
 
 
 def keep_open(connection: Connection, campaign: Campaign) -> None:
-    """See that some item awaits workers for as long as the budget has a use, and so says."""
+    """See that some item awaits workers while the budget has a use, or it would seem finished."""
     has_work = exists().where(items.c.campaign_id == campaign.id, AWAITS_WORKERS)
     if campaign.rules.budget and not connection.scalar(select(has_work)):
         grant_judgments(connection, campaign, campaign.rules.task_size)
@@ -118,11 +118,8 @@ def spending(connection: Connection, campaign: Campaign) -> Spending | None:
     """What a budget has saved so far. None for a campaign that has none."""
     if not campaign.rules.budget:
         return None
-    done, undecided = (
-        items.c.finished & items.c.votes.is_not(None),
-        IN_PLAY & items.c.label.is_(None),
-    )
-    unbegun = items.c.votes.is_(None)
+    unbegun, undecided = items.c.votes.is_(None), IN_PLAY & items.c.label.is_(None)
+    done = items.c.finished & ~unbegun
     open_to_more = undecided & (items.c.priority.is_not(None) | ~items.c.finished)
     finished, judgments, promised, room, accuracy = connection.execute(
         select(
