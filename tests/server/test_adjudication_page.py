@@ -1,16 +1,21 @@
 """The author's pages in a real browser."""
 
+from types import SimpleNamespace
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from konkyo_corpus.records import Record
+from konkyo_corpus.review.results import Order, Progress
+from konkyo_corpus.suggestions import Suggestion
 from konkyo_corpus.tasks import TaskKind
-from konkyo_server.services.background import Background
+from konkyo_server.services.background import Background, Report
 from konkyo_server.services.campaigns.holds import withheld_sentences
 from konkyo_server.services.campaigns.lifecycle import start_campaign
 from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.release.releasing import export_release
+from konkyo_server.services.suggestions import collect_suggestions
 from tests.server.adjudicating import answered, decision_log, imported, item, read_rows, voted
 from tests.server.conftest import PASSWORD, sqlite_only
 from tests.server.crowd import make_campaign
@@ -183,16 +188,26 @@ def test_a_typed_note_outlives_a_search_another_item_and_a_reload(engine, desk):
 
 
 def test_an_author_alone_labels_a_kind_of_their_own_by_keyboard(
-    engine, new_page, new_author, in_file_order
+    engine, new_page, new_author, monkeypatch
 ):
+    taught = Report(Order(progress=Progress(f1=0.874, still_helps=True)), current=True)
+    monkeypatch.setattr(Background, "report", lambda *_: taught)
     labels = [{"name": f"topic{n}", "text": f"話題{n}", "rationale": n > 6} for n in range(9)]
     kind = TaskKind.of("topic", {"question": "何の話ですか？", "labels": labels})
     records = [Record(f"s{n}", text=f"{n}番の出汁", tokens=(f"{n}番の", "出汁")) for n in range(2)]
-    start_campaign(engine, "base", kind, records, [], Rules(per_item=0, checks_per_task=0))
+    alone = start_campaign(engine, "base", kind, records, [], Rules(per_item=0, checks_per_task=0))
+    opinions = {record.id: Suggestion("topic4") for record in records}
+    collect_suggestions(
+        engine, alone.id, SimpleNamespace(name="m", fingerprint="1", suggest=lambda _: [opinions])
+    )
     page = new_page(new_author())
     page.goto(DESK)
     expect(page.locator("#item")).to_contain_text("何の話ですか？")
     expect(page.locator("#badges")).to_be_empty()
+    expect(page.locator("#f1, #helps")).to_have_text(["about 87", "still help"])
+    expect(page.locator("#suggestions")).to_be_hidden()
+    page.get_by_text("Suggested by a model").click()
+    expect(page.locator("#suggestions").get_by_text("話題4")).to_be_visible()
     for key in ("3", "9", "ArrowRight", "Space", "9"):
         page.keyboard.press(key)
     expect(page.locator("#decided")).to_have_text("2")

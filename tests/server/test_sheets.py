@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_server.services.adjudication import ordering
+from konkyo_server.services.adjudication import evidence
 from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue
 from konkyo_server.services.campaigns.holds import withheld_sentences
 from konkyo_server.services.release.releasing import audit, export_release
@@ -131,7 +131,7 @@ def test_a_damaged_cache_is_made_again(project, campaign):
 
 @sqlite_only
 def test_a_huge_campaign_is_ranked_in_pieces(project, campaign, monkeypatch):
-    monkeypatch.setattr(ordering, "_MOST_AT_ONCE", 2)
+    monkeypatch.setattr(evidence, "_MOST_AT_ONCE", 2)
     keys = [row[0] for row in review_queue(project, "base").rows]
     assert (keys[0], sorted(keys)) == ("item2", ["item0", "item1", "item2", "item3"])
 
