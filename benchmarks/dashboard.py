@@ -36,6 +36,8 @@ from konkyo_server.web.dependencies import AUTHOR_COOKIE
 CAMPAIGN = "/dashboard/campaigns/big"
 PAGES = ["", "/workers", "/checks", "/audit", "/adjudicate", "/history"]
 PAGES += ["/settings", "/held", "/payments", "/payments.csv", "/workers/1", "/checks/new"]
+PAGES += ["/drafts", "/preview", "/payees.csv"]
+PROJECT_PAGES = ["new", "colleagues", "release"]
 TASKS_A_WORKER = 30
 
 
@@ -159,6 +161,8 @@ def browse(client: httpx.Client, server: Server) -> dict[str, Timing]:
     results = {"campaign list": clock(partial(visit, "/dashboard"))}
     for page in PAGES:
         results[page[1:] or "overview"] = clock(partial(visit, CAMPAIGN + page))
+    for page in PROJECT_PAGES:
+        results[page] = clock(partial(visit, f"/dashboard/{page}"))
     at_hand = post("next")["items"]
     results["next items, unordered"] = clock(lambda: post("next"))
     results["decision"] = clock(decide, 20)

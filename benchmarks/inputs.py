@@ -3,17 +3,18 @@
 import csv
 import re
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 from konkyo_corpus.record_files import write_jsonl
-from konkyo_corpus.records import content_id
-from konkyo_corpus.tasks import FEATURE
+from konkyo_corpus.records import Record, content_id
+from konkyo_corpus.tasks import FEATURE, TaskKind
 from konkyo_pipeline.models.training.starter import starter_rows
 
 _JOINT = re.compile(r"(?<=[一-龥ァ-ヺー][はがもにでを])")
 
 
-def write_reviews(path, sentences):
+def write_reviews(path: Path, sentences: int) -> None:
     """Five sentences a review. A fifth of them recur, and the rest nearly all occur once."""
     chance = Random(1)
     whole = [row.text for row in starter_rows(FEATURE) if row.text.endswith("。")]
@@ -21,7 +22,7 @@ def write_reviews(path, sentences):
     heads, tails = [text[:at] for text, at in cuts], [text[at:] for text, at in cuts]
     recurring = [chance.choice(heads) + chance.choice(tails) for _ in range(sentences // 30)]
 
-    def sentence():
+    def sentence() -> str:
         if (draw := chance.random()) < 0.2:
             return chance.choice(whole if draw < 0.1 else recurring)
         return "".join(chance.choices(heads, k=2)) + chance.choice(tails)
@@ -33,11 +34,11 @@ def write_reviews(path, sentences):
             writer.writerow([number, number % 200, "".join(sentence() for _ in range(5))])
 
 
-def write_labelled(path, kind, count, start=0):
+def write_labelled(path: Path, kind: TaskKind, count: int, start: int = 0) -> None:
     """The bundled rows of a task, made distinct by a room number."""
     chance, rows = Random(start), starter_rows(kind)
 
-    def numbered(number):
+    def numbered(number: int) -> Record:
         row, room = chance.choice(rows), f"{number}号室、"
         if not kind.paired:
             return replace(row, id=content_id(room), text=room + row.text, split=None)
