@@ -12,6 +12,7 @@ from konkyo_server.db.tables.campaigns import items
 from konkyo_server.services.suggestions import read_suggestions
 from tests.server.conftest import sqlite_only
 from tests.server.crowd import Worker, make_campaign, pair, pairs, status
+from tests.tiny_models import install_ready
 
 
 class Scripted:
@@ -131,3 +132,15 @@ def test_another_programs_file_is_read_as_that_program_means_it(project, engine,
     assert stored(engine, "item0")["Rival 2"].probability == 0.75
     second = stored(engine, "item1")["Rival 2"]
     assert (second.label, second.probability, second.rationale) == ("non_entailment", 0.75, (2, 3))
+
+
+@sqlite_only
+def test_with_no_source_the_ready_model_gives_probabilities_and_rationales(project, engine):
+    install_ready()
+    make_campaign(engine, [replace(pair(1, entails=False), premise="朝食は和食でした。")])
+    done = suggest(project, "base")
+    assert "ready" in done.model
+    found = stored(engine, "item1")[done.model]
+    assert sum(found.probabilities.values()) == pytest.approx(1, abs=0.01)
+    assert (found.label, bool(found.rationale)) == ("non_entailment", True)
+    assert suggest(project, "base").earlier == 1

@@ -67,7 +67,9 @@ def collect_suggestions(
         held = connection.execute(count.where(~IN_PLAY)).scalar_one()
         earlier = connection.execute(count.where(IN_PLAY, asked)).scalar_one()
     ids = {row.key: row.id for row in rows}
-    records = [Record(*row[:4], tokens=tuple(row.tokens)) for row in rows]
+    records = [
+        Record(row.key, row.premise, row.hypothesis, row.text, tuple(row.tokens)) for row in rows
+    ]
     stored = unanswered = 0
     for batch in source.suggest(records) if records else ():
         _store(engine, source, {ids[key]: suggestion for key, suggestion in batch.items()})
@@ -130,4 +132,5 @@ def read_suggestions(
 
 def latest_suggestion(connection: Connection) -> float | None:
     """When the project's suggestions last changed."""
-    return connection.scalar(select(func.max(suggestions.c.created_at)))
+    latest: float | None = connection.scalar(select(func.max(suggestions.c.created_at)))
+    return latest

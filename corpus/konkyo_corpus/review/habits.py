@@ -66,7 +66,8 @@ def learn_habits(
 
 
 def _centred(columns: Vector) -> Vector:
-    return columns - columns.mean(axis=0)
+    centred: Vector = columns - columns.mean(axis=0)
+    return centred
 
 
 def _opinions(kind: TaskKind, size: int, suggestions: Suggestions) -> tuple[Vector, Vector]:

@@ -141,7 +141,8 @@ def _kept(path: Path, key: str, shape: type[Kept], make: Callable[[], Kept]) -> 
     with suppress(FileNotFoundError, BadZipFile, EOFError), np.load(path) as kept:
         if kept["key"] == key:
             return shape(*(_loaded(kept, field.name) for field in fields(shape)))
-    made, arrays = make(), {}
+    made = make()
+    arrays: dict[str, Any] = {}
     for name, value in vars(made).items():
         if isinstance(value, csr_array):
             arrays |= {f"{name}.{part}": getattr(value, part) for part in _SPARSE_PARTS}
