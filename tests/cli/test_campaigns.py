@@ -195,10 +195,6 @@ def test_adding_passes_over_what_is_there_and_refuses_an_id_with_two_meanings(pr
     assert add_to_campaign(project, "base", renamed) == (1, 0)
     with pytest.raises(KonkyoError, match="'item0' names another item"):
         add_to_campaign(project, "base", [*pairs(1, start=7), replace(pairs(9)[8], id="item0")])
-    with pytest.raises(KonkyoError, match="still judging"):
-        add_to_campaign(
-            project, "base", checks=write("d.jsonl", [replace(pairs(1)[0], label="entailment")])
-        )
     assert [row.position for row in rows(project, items)] == [0, 1, 2, 3]
 
 

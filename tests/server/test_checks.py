@@ -1,12 +1,14 @@
 """Checks in the dashboard: drafted, written, promoted, mended, retired and brought back."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 from sqlalchemy import delete
 from sqlalchemy.exc import DBAPIError
 
+from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import Record
 from konkyo_corpus.suggestions import Suggestion
 from konkyo_corpus.tasks import ENTAILMENT, POLARITY
@@ -15,9 +17,11 @@ from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import checks, items
 from konkyo_server.db.tables.crowd import workers
 from konkyo_server.services.adjudication.decisions import Decision, decide
+from konkyo_server.services.campaigns.checks import set_retired
 from konkyo_server.services.campaigns.drafts import next_drafts, unasked_pool
-from konkyo_server.services.campaigns.lifecycle import start_campaign
+from konkyo_server.services.campaigns.lifecycle import extend_campaign, set_paused, start_campaign
 from konkyo_server.services.campaigns.rules import Rules
+from konkyo_server.services.check_editing import confirm_draft, take_back_draft
 from konkyo_server.services.release.selection import select_release
 from konkyo_server.services.suggestions import collect_suggestions
 from tests.server.conftest import sqlite_only
@@ -196,3 +200,29 @@ def test_confirmed_drafts_do_not_stop_a_deletion_and_decisions_stay_append_only(
             assert column(engine, items.c.id) == column(engine, decisions.c.id) == []
     with pytest.raises(DBAPIError, match="append-only"), writing(engine) as connection:
         connection.execute(delete(decisions))
+
+
+def with_answer(record):
+    answer = careful({"tokens": record.tokens})
+    return replace(record, label=answer["label"], rationale=tuple(answer["tokens"]))
+
+
+def test_a_waiting_campaign_opens_on_a_file_that_labels_its_own_items(app, engine):
+    campaign, labelled = drafted(engine, 20), [with_answer(record) for record in pairs(20)]
+    assert extend_campaign(engine, campaign, [], labelled[:10]) == (0, 10)
+    set_paused(engine, "base", False)
+    assert len(Worker(app, campaign).finish()) == 1
+    with pytest.raises(KonkyoError, match="still judging"):
+        extend_campaign(engine, campaign, [], labelled[10:11])
+
+
+def test_a_check_that_is_brought_back_is_not_asked_as_an_item_too(app, engine):
+    campaign = make_campaign(engine, pairs(11, start=10))
+    Worker(app, campaign).take()
+    (draft,) = drafts(engine, campaign)
+    known = with_answer(draft.record)
+    batch = confirm_draft(engine, campaign, "ayumi", draft.item, known.label, known.rationale)
+    take_back_draft(engine, campaign, "ayumi", draft.item, batch)
+    assert status(engine, campaign).finished == 0
+    set_retired(engine, "base", max(column(engine, checks.c.id)), retired=False)
+    assert status(engine, campaign).finished == 1

@@ -17,7 +17,6 @@ from konkyo_server.services.adjudication.decisions import (
     decision_row,
     items_by_id,
 )
-from konkyo_server.services.campaigns.budget import keep_open
 from konkyo_server.services.campaigns.checks import (
     UNTOUCHED,
     add_checks,
@@ -113,8 +112,6 @@ def _add_own_check(
     twin = items_like(connection, campaign, [record]).get(content_of(record))
     item = next(items_by_id(connection, [twin.id])) if twin else None
     if item and not item.excluded:
-        spared = update(items).where(items.c.id == item.id, UNTOUCHED)
-        connection.execute(spared.values(needed=0, finished=True))
         same_tokens = tuple(item.tokens) == record.tokens
         decision = Decision(record.label, record.rationale if same_tokens else None)
         row = decision_row(campaign.kind, item, author, decision)
@@ -124,7 +121,6 @@ def _add_own_check(
     held = held_sentences(connection)
     if not item and any(sentence in held for sentence in record.sentences):
         raise KonkyoError("A check must not hold personal data, such as a name or a phone number.")
-    keep_open(connection, campaign)
     return batch
 
 

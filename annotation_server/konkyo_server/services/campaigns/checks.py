@@ -14,6 +14,7 @@ from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import writing
 from konkyo_server.db.tables.campaigns import checks, items
 from konkyo_server.db.tables.crowd import assignments, workers
+from konkyo_server.services.campaigns.budget import keep_open
 from konkyo_server.services.campaigns.holds import hold_records
 from konkyo_server.services.campaigns.items import Content, content_columns, content_of
 from konkyo_server.services.campaigns.states import (
@@ -28,6 +29,7 @@ from konkyo_server.services.errors import Conflict, NotFound
 MAX_CHECKS = 10_000
 UNTOUCHED = items.c.votes.is_(None) & (items.c.leased == 0)
 """The items that no worker has answered, or is answering."""
+_UNASKED = {"needed": 0, "finished": True}
 
 
 def question_record(row: Row[Any], **known: Any) -> Record:
@@ -105,18 +107,13 @@ def add_checks(
 ) -> int:
     """Add the flawless records that are not checks yet, and return how many those were.
 
-    One that is also a finished item of the campaign takes that item's id.
+    One that is also an item of the campaign takes that item's id.
     """
     if not (new := _new_checks(connection, campaign, records)):
         return 0
-    promoted, stored = items_like(connection, campaign, new), []
+    promoted, stored = _promote(connection, campaign, new), []
     for record in new:
         item = promoted.get(content_of(record))
-        if item and not item.finished:
-            raise Conflict(
-                "Workers are still judging {sentence!r}. It can be a check once it is finished.",
-                sentence=record.sentences[-1],
-            )
         stored.append(replace(record, id=item.key) if item else record)
         row = content_columns(stored[-1]) | {"campaign_id": campaign.id, "drafted_by": drafted_by}
         row |= {"label": record.label, "rationale": record.rationale or ()}
@@ -126,6 +123,23 @@ def add_checks(
     hold_records(connection, campaign, stored)
     revise_campaign(connection, campaign)
     return len(new)
+
+
+def _promote(
+    connection: Connection, campaign: Campaign, records: Sequence[Record]
+) -> dict[Content, Row[Any]]:
+    """The items that these checks repeat. None of them goes to a worker as an item again."""
+    similar = items_like(connection, campaign, records)
+    promoted = {key: similar[key] for key in similar.keys() & map(content_of, records)}
+    for item in promoted.values():
+        spared = update(items).where(items.c.id == item.id, UNTOUCHED)
+        if not (item.finished or connection.execute(spared.values(_UNASKED)).rowcount):
+            raise Conflict(
+                "Workers are still judging {sentence!r}. It can be a check once it is finished.",
+                sentence=item.hypothesis or item.text,
+            )
+    keep_open(connection, campaign)
+    return promoted
 
 
 def items_like(
@@ -180,8 +194,10 @@ def set_retired(engine: Engine, name: str, check_id: int, *, retired: bool) -> N
         check = find_check(connection, campaign, check_id)
         if check.retired == retired:
             return
-        if not (retired or _new_checks(connection, campaign, [check_record(check)])):
-            raise Conflict("This is a check already.")
+        if not retired:
+            if not (new := _new_checks(connection, campaign, [check_record(check)])):
+                raise Conflict("This is a check already.")
+            _promote(connection, campaign, new)
         connection.execute(update(checks).filter_by(id=check_id).values(retired=retired))
         if retired and not campaign.paused:
             require_checks(connection, campaign)
