@@ -16,7 +16,6 @@ from konkyo_pipeline.filters.report import Funnel
 from konkyo_pipeline.filters.results import last_run
 from konkyo_pipeline.models.card import FILTERS_NAME, read_card
 from konkyo_pipeline.models.folders import model_folder
-from konkyo_pipeline.pairing.rounds import has_pairs, round_files
 from konkyo_server.db import has_database, opened, reading
 from konkyo_server.services.adjudication.rulings import outdated_files
 from konkyo_server.services.campaigns.checks import lacks_checks
@@ -130,7 +129,7 @@ def _summary(connection: Connection, campaign: Campaign) -> CampaignSummary:
 def _rounds(project: Project) -> Iterator[RoundSummary]:
     taken = pairs_in_campaigns(project) if project.pairs.exists() else set()
     for name in ("base", "append"):
-        if has_pairs(path := round_files(project, name)[0]):
+        if (path := project.pairs / f"{name}.jsonl").exists() and path.stat().st_size:
             records = read_records(path, ENTAILMENT).records
             yield RoundSummary(name, len(records), sum(r.sentences in taken for r in records))
 

@@ -128,6 +128,8 @@ def create(
     store_vectors(project, made.name)
     if as_json:
         return print_json({"name": made.name, "invite": made.invite})
+    if made.rules.budget:
+        log.info("The budget goes further after `konkyo suggest %s`.", shlex.quote(made.name))
     log.info("%s", _next_step(campaign_statuses(project, made.name)[0]))
     if made.invite:
         print(invitation_url(base_url, made))
