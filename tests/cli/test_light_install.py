@@ -44,7 +44,9 @@ def light(tmp_path, monkeypatch):
         and module not in sys.stdlib_module_names
     ]
     (tmp_path / "sitecustomize.py").write_text(
-        f"import sys\nsys.modules.update(dict.fromkeys({absent}))"
+        "from importlib.machinery import PathFinder as P\n"
+        f"find, absent = P.find_spec, {absent}\n"
+        "P.find_spec = lambda name, *a, **k: None if name in absent else find(name, *a, **k)"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
 
@@ -68,6 +70,13 @@ def test_it_runs_a_campaign_and_says_what_the_pipeline_needs(project, konkyo, li
     finish_campaigns(
         project, [tmp_path / "checks.jsonl"], lambda _, rows: [known[r.sentences] for r in rows]
     )
+    (tmp_path / "sentences.csv").write_text(
+        "text\n駅から近いです。\n枕が硬いです。", encoding="utf-8"
+    )
+    konkyo("campaign", "create", "drafted", *files[:2], "--ask-again", "--budget", "2")
+    alone = ("--items", tmp_path / "sentences.csv", "--task", "feature", "--per-item", "0")
+    konkyo("campaign", "create", "alone", *alone)
+    assert "枕が硬いです。" in konkyo("queue", "alone").stdout
     konkyo("queue", "base")
     konkyo("status")
     konkyo("export", tmp_path / "release")
