@@ -23,6 +23,8 @@ _MISS_IN_HITS = 3
 IN_DOUBT = 3 * _MISS_IN_HITS
 MOST_DOUBT = 12 * _MISS_IN_HITS
 """An address's doubt goes no higher, so that it can recover. A worker is blocked there."""
+# With one, a skimmer would get over 100 judgments in about one time in fifty.
+_FEWEST_ECHOES = 2
 
 FULL_PROOF = MIN_CHECKS
 _PROOF_LOST_BY_A_MISS = 2
@@ -73,8 +75,8 @@ def proof_after(proof: int, results: Sequence[bool], passed: bool) -> int:
 
 
 def echoes_to_ask(doubt: int, knows_a_check: bool) -> int:
-    """None while every check is new to the worker. Then one, and more as doubt grows."""
-    return doubt + 1 if doubt or knows_a_check else 0
+    """None while every check is new to the worker. Then a few, and more as doubt grows."""
+    return _FEWEST_ECHOES + doubt if doubt or knows_a_check else 0
 
 
 def agree(first: Answer, second: Answer) -> bool:

@@ -8,7 +8,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from fastapi.testclient import TestClient
-from sqlalchemy import delete, event, insert, select, text, update
+from sqlalchemy import bindparam, delete, event, insert, select, text, update
 from sqlalchemy.exc import IntegrityError, OperationalError
 
 from konkyo import export_release, read_release
@@ -17,7 +17,9 @@ from konkyo_corpus.project import Project
 from konkyo_server.db import group_commit, opened, reading, upgrade, writing
 from konkyo_server.db.backup import back_up, restore
 from konkyo_server.db.group_commit import GroupCommit
+from konkyo_server.db.prepared import IDS, Prepared
 from konkyo_server.db.tables import metadata
+from konkyo_server.db.tables.campaigns import items
 from konkyo_server.db.tables.crowd import judgments
 from konkyo_server.db.tables.release import splits
 from konkyo_server.services.campaigns.lifecycle import campaign_statuses, pause_campaign
@@ -71,6 +73,18 @@ def test_no_write_is_acknowledged_if_the_transaction_is_lost(engine):
     acknowledged = {key for key, future in futures.items() if not future.exception()}
     with reading(engine) as connection:
         assert set(connection.scalars(select(splits.c.key))) == acknowledged
+
+
+def test_a_prepared_statement_reads_and_fails_as_a_plain_one_does(engine):
+    make_campaign(engine, 5)
+    chosen = select(items).where(items.c.id.in_(bindparam(IDS, expanding=True))).order_by("id")
+    prepared = Prepared(chosen)
+    with reading(engine) as connection:
+        for ids in ([], [3], [1, 4, 9]):
+            plain = [row._asdict() for row in connection.execute(chosen, {IDS: ids})]
+            assert [row._asdict() for row in prepared.all(connection, {IDS: ids})] == plain
+    with pytest.raises(IntegrityError), writing(engine) as connection:
+        Prepared(insert(splits)).run(connection, *[{"key": "twice", "split": "train"}] * 2)
 
 
 def test_a_newer_database_is_refused(project, engine):
