@@ -49,16 +49,16 @@ def _discard(connection: Connection, campaign: Campaign, worker_id: int) -> None
     connection.execute(SAVE_WORKER, {"worker": worker_id, "discarded": True})
     connection.execute(delete(discards).filter_by(worker_id=worker_id))
     connection.execute(insert(discards), {"worker_id": worker_id, "discarded_at": time.time()})
-    passed = tasks.c.state.in_((TaskState.ACCEPTED, TaskState.UNCONFIRMED))
+    passed = tasks.c.state.in_((TaskState.ACCEPTED, TaskState.UNCONFIRMED, TaskState.LATE))
     theirs = update(tasks).where(tasks.c.worker_id == worker_id, passed)
-    if not connection.execute(theirs.values(state=TaskState.DISCARDED)).rowcount:
+    connection.execute(theirs.values(state=TaskState.DISCARDED))
+    touched = select(assignments.c.item_id).filter_by(worker_id=worker_id, returned=False)
+    if not (rows := connection.execute(select(items).where(items.c.id.in_(touched))).all()):
         return
-    touched = select(assignments.c.item_id).filter_by(worker_id=worker_id)
     left = select(judgments).select_from(COUNTED_JUDGMENTS).where(judgments.c.item_id.in_(touched))
     answers = defaultdict(list)
     for row in connection.execute(left):
         answers[row.item_id].append(Answer(row.label, row.tokens))
-    rows = connection.execute(select(items).where(items.c.id.in_(touched))).all()
     connection.execute(
         SAVE_TALLY, [tally(campaign, row, answers[row.id], afresh=True) for row in rows]
     )
