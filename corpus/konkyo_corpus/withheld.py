@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Set
 
-from konkyo_corpus.japanese.marks import FULL_STOP
 from konkyo_corpus.text import fold
 
 _NOT_A_LETTER = re.compile(r"\W+")
+_BETWEEN_SENTENCES = re.compile(r"(?<=[。!?])(?=[^。!?」』)])")
 
 
 def sentence_key(sentence: str) -> str:
@@ -18,10 +18,19 @@ def sentence_key(sentence: str) -> str:
     return _NOT_A_LETTER.sub("", fold(sentence)).casefold() or sentence
 
 
+def with_its_sentences(text: str) -> list[str]:
+    """A normalised text, and then each sentence in it if it has several.
+
+    >>> with_its_sentences("最高!!「また来て!」と言われた。")
+    ['最高!!「また来て!」と言われた。', '最高!!', '「また来て!」と言われた。']
+    """
+    if len(pieces := _BETWEEN_SENTENCES.split(text)) == 1:
+        return [text] if text else []
+    return [text, *(piece.strip() for piece in pieces if any(map(str.isalnum, piece)))]
+
+
 def keys_within(text: str) -> set[str]:
-    """The key of a text, and of each sentence in it if it has several."""
-    sentences = text.split(FULL_STOP) if FULL_STOP in text[:-1] else ()
-    return {sentence_key(part) for part in (text, *sentences) if part}
+    return set(map(sentence_key, with_its_sentences(text)))
 
 
 class Withheld(Set[str]):

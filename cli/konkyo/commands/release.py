@@ -71,7 +71,12 @@ def import_(
     if as_json:
         return print_json({"campaigns": list(map(asdict, results))})
     for result in results:
-        again = f"{result.restored:,} labels restored" if result.restored else "unchanged"
+        changes = {
+            f"{result.restored:,} labels restored": result.restored,
+            f"{result.freed:,} held items freed": result.freed,
+            "terms or extra columns updated": result.updated,
+        }
+        again = ", ".join(change for change, made in changes.items() if made) or "unchanged"
         done = "imported" if result.new else f"imported before, {again}"
         print(f"{result.name}: {result.items:,} {result.task} items, {done}.")
     return None

@@ -13,10 +13,15 @@ from konkyo_corpus.japanese.marks import without_marks
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import MAX_SENTENCE_LENGTH
 from konkyo_corpus.text import normalise
-from konkyo_corpus.withheld import keys_within, sentence_key
+from konkyo_corpus.withheld import keys_within
 from konkyo_server.db import writing
 from konkyo_server.db.tables.campaigns import campaigns, checks, items
-from konkyo_server.services.campaigns.holds import Ruling, SentenceHold, changing_holds
+from konkyo_server.services.campaigns.holds import (
+    Ruling,
+    SentenceHold,
+    changing_holds,
+    private_parts,
+)
 from konkyo_server.services.campaigns.states import SENTENCE_COLUMNS
 from konkyo_server.services.errors import Conflict
 
@@ -49,13 +54,14 @@ def release(engine: Engine, author: str, ids: Collection[int], seen: Ruling) -> 
 
 def withhold_text(engine: Engine, author: str, text: str) -> None:
     """Withhold a sentence that need not be in any campaign, such as one read in a report."""
-    if not 0 < len(sentence := normalise(text)) <= MAX_SENTENCE_LENGTH:
+    if not 0 < len(text := normalise(text)) <= MAX_SENTENCE_LENGTH:
         raise KonkyoError(
             "Give one sentence of at most {most:,} characters.", most=MAX_SENTENCE_LENGTH
         )
     with writing(engine) as connection, changing_holds(connection) as known:
-        hold = known.get(key := sentence_key(sentence)) or SentenceHold(sentence)
-        known[key] = replace(hold, ruling=Ruling.WITHHELD, author=author)
+        for key, sentence in private_parts(text).items():
+            hold = known.get(key) or SentenceHold(sentence)
+            known[key] = replace(hold, ruling=Ruling.WITHHELD, author=author)
 
 
 def _chosen(known: dict[str, SentenceHold], ids: Collection[int]) -> dict[str, SentenceHold]:

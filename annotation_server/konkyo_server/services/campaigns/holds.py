@@ -33,7 +33,7 @@ from sqlalchemy import (
 from konkyo_corpus.jrte import is_jrte_id
 from konkyo_corpus.personal_data import has_personal_data
 from konkyo_corpus.records import Record
-from konkyo_corpus.withheld import Withheld, keys_within, sentence_key
+from konkyo_corpus.withheld import Withheld, keys_within, sentence_key, with_its_sentences
 from konkyo_server.db import reading
 from konkyo_server.db.tables.adjudication import holds
 from konkyo_server.db.tables.campaigns import Hold, campaigns, checks, items
@@ -96,16 +96,29 @@ def count_held(connection: Connection, campaign: Campaign, hold: Hold) -> int:
     return connection.execute(count.where(items.c.excluded.is_(None))).scalar_one()
 
 
-def hold_records(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> int:
+def screen_records(records: Iterable[Record]) -> list[str]:
+    """The sentences in which the detector finds something. JRTE's rows are published already."""
+    unpublished = (record for record in records if not is_jrte_id(record.id))
+    unread = dict.fromkeys(sentence for record in unpublished for sentence in record.sentences)
+    return list(filter(has_personal_data, unread))
+
+
+def hold_records(
+    connection: Connection,
+    campaign: Campaign,
+    records: Sequence[Record],
+    screened: Iterable[str] | None = None,
+) -> int:
     """Screen the records that have just been stored as a campaign's items or checks.
 
     Returns how many of them are held, and warns of them. The detector leaves published text
-    alone, but what an author has withheld is held wherever it comes from.
+    alone, but what an author has withheld is held wherever it comes from. For many records, give
+    what `screen_records` found before the transaction began, so that workers do not wait for it.
     """
     known = read_holds(connection)
-    unpublished = [] if campaign.public else [r for r in records if not is_jrte_id(r.id)]
-    unread = dict.fromkeys(sentence for record in unpublished for sentence in record.sentences)
-    found = {sentence_key(sentence): sentence for sentence in unread if has_personal_data(sentence)}
+    sentences = {sentence for record in records for sentence in record.sentences}
+    suspects = () if campaign.public else screen_records(records) if screened is None else screened
+    found = {sentence_key(sentence): sentence for sentence in suspects if sentence in sentences}
     new = {
         key: replace(known.get(key) or SentenceHold(sentence), ruling=Ruling.WAITING)
         for key, sentence in found.items()
@@ -114,7 +127,6 @@ def hold_records(connection: Connection, campaign: Campaign, records: Sequence[R
     _store(connection, new.values())
     if not (known := known | new):
         return 0
-    sentences = {sentence for record in records for sentence in record.sentences}
     keys = known.keys() & {key for sentence in sentences for key in keys_within(sentence)}
     kept_back = _apply(connection, known, keys, campaigns.c.id == campaign.id)
     if count := sum(record.id in kept_back for record in records):
@@ -138,6 +150,19 @@ def changing_holds(connection: Connection) -> Iterator[dict[str, SentenceHold]]:
     _apply(connection, after, keys, true())
 
 
+def private_parts(*texts: str) -> dict[str, str]:
+    """What to withhold for these texts, by key.
+
+    The sentences of a longer text also occur alone, so they are withheld too: those that the
+    detector points to, else all of them.
+    """
+    parts = []
+    for text in texts:
+        whole, *sentences = with_its_sentences(text)
+        parts += [whole, *(list(filter(has_personal_data, sentences)) or sentences)]
+    return {sentence_key(part): part for part in parts}
+
+
 def follow_exclusions(
     connection: Connection, author: str, private: Mapping[int, Collection[str]]
 ) -> None:
@@ -148,7 +173,7 @@ def follow_exclusions(
                 others = [item for item in hold.exclusions or () if item not in private]
                 known[key] = replace(hold, exclusions=others or None)
         for item, sentences in private.items():
-            for key, sentence in {sentence_key(one): one for one in sentences}.items():
+            for key, sentence in private_parts(*sentences).items():
                 hold = known.get(key) or SentenceHold(sentence)
                 exclusions = [*(hold.exclusions or ()), item]
                 known[key] = replace(hold, exclusions=exclusions, author=author)

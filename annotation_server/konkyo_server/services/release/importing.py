@@ -29,10 +29,10 @@ from konkyo_corpus.tasks import TaskKind, project_kinds, task_kind
 from konkyo_corpus.text import fold
 from konkyo_corpus.votes import majority, voted_rationale
 from konkyo_server.db import opened, writing
-from konkyo_server.db.tables.campaigns import campaigns, items
+from konkyo_server.db.tables.campaigns import Hold, campaigns, items
 from konkyo_server.services.adjudication.decisions import IMPORTER, Action, add_decisions
 from konkyo_server.services.bulk import uncollected
-from konkyo_server.services.campaigns.holds import hold_records
+from konkyo_server.services.campaigns.holds import count_held, hold_records, screen_records
 from konkyo_server.services.campaigns.items import item_columns
 from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.campaigns.store import (
@@ -60,6 +60,10 @@ class Imported:
     """The items that are kept back for personal data."""
     restored: int
     """The labels that had been undone since the file was first imported, and are now back."""
+    freed: int
+    """The items that were held before, and are not now that the file is said to be public."""
+    updated: bool
+    """Whether a file that came again changed its campaign's terms or extra columns."""
 
 
 @uncollected()
@@ -96,9 +100,10 @@ def import_files(
     digests = list(map(_digest, files))
     for file in files:
         file.records[:] = [tokenised(record, tokenise, file.kind) for record in file.records]
+    screened = [] if public else screen_records(record for file in files for record in file.records)
     with opened(project) as engine, writing(engine) as connection:
         return [
-            _import(connection, file, digest, name, terms, public)
+            _import(connection, file, digest, name, terms, public, screened)
             for file, digest in zip(files, digests, strict=True)
         ]
 
@@ -163,13 +168,15 @@ def _import(
     name: str | None,
     terms: Terms,
     public: bool,
+    screened: Sequence[str],
 ) -> Imported:
     source = re.sub(r"[\\:\0-\x1f\ud800-\udfff]", "_", file.path.name)
     wanted = fold(name) if name else _name_of(source)
     if earlier := _imported_before(connection, file, digest, wanted, None if name else source):
         campaign = earlier
-        _refresh_extras(connection, campaign, file.records)
+        new_extras = _refresh_extras(connection, campaign, file.records)
     else:
+        new_extras = False
         campaign = insert_campaign(
             connection,
             wanted,
@@ -187,7 +194,8 @@ def _import(
     chosen = update(campaigns).filter_by(id=campaign.id)
     connection.execute(chosen.values(public=public or campaign.public, **asdict(terms)))
     campaign = find_campaign(connection, campaign.name)
-    held = hold_records(connection, campaign, file.records)
+    waiting = count_held(connection, campaign, Hold.WAITING)
+    held = hold_records(connection, campaign, file.records, screened)
     decided = _decide(connection, campaign, file.records)
     if gaps := campaign_terms(campaign).gaps():
         log.info("For the dataset card, %s still lacks %s.", campaign.name, gaps)
@@ -199,6 +207,8 @@ def _import(
         new=not earlier,
         held=held,
         restored=decided if earlier else 0,
+        freed=max(waiting - count_held(connection, campaign, Hold.WAITING), 0),
+        updated=bool(earlier and (new_extras or campaign != earlier)),
     )
 
 
@@ -268,15 +278,17 @@ def _insert_records(
     connection.execute(insert(items), rows)
 
 
-def _refresh_extras(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> None:
+def _refresh_extras(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> bool:
+    """Make the extra columns those that the file has now, and say whether they were others."""
+    stored = select(*items.c["id", "position", "extra"]).filter_by(campaign_id=campaign.id)
     rows = [
-        {"at": position, "extra": extra}
-        for position, record in enumerate(records)
-        if (extra := _stored_extra(record))
+        {"item": item, "extra": extra}
+        for item, position, before in connection.execute(stored)
+        if (extra := _stored_extra(records[position])) != before
     ]
     if rows:
-        own = update(items).filter_by(campaign_id=campaign.id, position=bindparam("at"))
-        connection.execute(own, rows)
+        connection.execute(update(items).where(items.c.id == bindparam("item")), rows)
+    return bool(rows)
 
 
 def _decide(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> int:
