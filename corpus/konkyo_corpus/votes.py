@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT, UNKNOWN, TaskKind
 
 
@@ -64,3 +65,11 @@ def _deal_out(tokens: Sequence[str], counts: list[int], marking: int) -> None:
 def voted_rationale(item: Voted) -> tuple[int, ...]:
     """The tokens that more than half the workers marked."""
     return tuple(index for index, share in enumerate(token_shares(item)) if share > 0.5)
+
+
+def inferred_rationale(kind: TaskKind, item: Voted) -> tuple[int, ...]:
+    """For a label that no majority gave: those who gave no rationale may then have no say."""
+    marking = {label: (item.votes or {}).get(label, 0) for label in kind.rationale_labels}
+    counts = tuple(item.token_votes or ())
+    among_them = Record("", tokens=tuple(item.tokens), token_votes=counts, votes=marking)
+    return voted_rationale(item) or voted_rationale(among_them)

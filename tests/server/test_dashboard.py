@@ -13,6 +13,7 @@ from konkyo_server.db import reading, writing
 from konkyo_server.db.tables.crowd import TaskState, tasks
 from konkyo_server.services import background
 from konkyo_server.services.adjudication.moderation import moderate
+from konkyo_server.services.release.releasing import export_release
 from konkyo_server.services.reports.agreement import crowd_report
 from konkyo_server.services.reports.statistics import activity, check_table, worker_table
 from konkyo_server.services.suggestions import collect_suggestions
@@ -226,3 +227,13 @@ def test_an_item_is_reached_only_through_its_own_campaign(project, engine, autho
 def test_the_server_loads_no_numerical_library():
     script = "import sys, konkyo_server.web.app; print({'scipy', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script]) == b"set()\n"
+
+
+def test_the_overviews_alphas_leave_out_rows_in_use_as_checks(project, engine, author, tmp_path):
+    check = pair(0, check=True)
+    lent = voted(3, 2, 1, premise=check.premise, hypothesis=check.hypothesis, tokens=check.tokens)
+    imported(project, engine, [voted(0), voted(1, 0, 3), lent])
+    make_campaign(engine, 4, name="open")
+    part = export_release(project, tmp_path / "out")["campaigns"][0]
+    assert (part["left_out"]["check_in_use"], part["label_alpha"], part["token_alpha"]) == (1, 1, 1)
+    assert re.findall(r"Alpha for \w+</dt>\s*<dd>([\d.]+)", author.get(BASE).text) == ["1.00"] * 2

@@ -1,10 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import true
+from sqlalchemy import true, update
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_server.db import reading
+from konkyo_server.db import reading, writing
+from konkyo_server.db.tables.campaigns import items
 from konkyo_server.services.adjudication.accepting import accept_all
 from konkyo_server.services.adjudication.decisions import Decision, decide
 from konkyo_server.services.adjudication.history import recent_acts, undo
@@ -120,6 +121,29 @@ def test_a_discard_withdraws_what_was_accepted_unread(app, engine):
     accept_all(engine, campaign, "ayumi", true())
     moderate(engine, campaign, 1, "discard")
     assert list(outcomes(engine)) == ["item0"]
+
+
+def test_a_discard_withdraws_an_acceptance_that_a_budget_now_labels_otherwise(app, engine):
+    campaign = make_campaign(engine, 10, budget=3)
+    for name in ("ann", "ben", "cho"):
+        Worker(app, campaign, name).finish()
+    # As if the vote that is about to go had outweighed the other.
+    with writing(engine) as connection:
+        connection.execute(update(items).filter_by(key="item0").values(majority="non_entailment"))
+    accept_all(engine, campaign, "ayumi", true())
+    moderate(engine, campaign, 1, "discard")
+    assert (item(engine, "item0").finished, item(engine, "item0").label) == (True, None)
+
+
+def test_an_inferred_label_is_accepted_with_the_rationale_that_it_had(project, engine):
+    weighed = voted(0, 1, 1, label="non_entailment", settled_by="votes_and_model")
+    campaign = imported(project, engine, [weighed, voted(1, 0, 3), voted(2)])
+    assert accept_all(engine, campaign, "ayumi", true()).size == 3
+    assert outcomes(engine) == {
+        "item0": ("non_entailment", (2,), "votes_and_model"),
+        "item1": ("non_entailment", (2,), "author"),
+        "item2": ("entailment", (), "author"),
+    }
 
 
 @pytest.mark.parametrize(

@@ -154,3 +154,31 @@ def test_files_written_before_a_sentence_was_withheld_are_named(project, engine,
         os.utime(project.knowledge / name, (0, 0))
     page = author.post(f"{HELD}/new", data={"text": f"　{UNNOTICED}"}).text
     assert "report.html" in page and "links.jsonl" not in page
+
+
+def test_the_sentences_of_a_longer_text_are_withheld_wherever_they_stand(project, engine):
+    rows = [
+        row("a", f"朝食は和食です!{UNNOTICED}"),
+        row("b", UNNOTICED),
+        row("c", f"また行きたい!{UNNOTICED}"),
+        row("d", f"庭が広い。{NAMED}"),
+        row("e", "庭が広い。"),
+    ]
+    campaign = imported(project, engine, rows)
+    batch = settle(engine, campaign, "a", reason="personal_data", private=["premise"])
+    settle(engine, campaign, "d", reason="personal_data")
+    assert holds(engine).keys() == {"a", "b", "c", "d"}
+    undo(engine, campaign, "ayumi", batch)
+    assert holds(engine).keys() == {"d"}
+    rulings.withhold_text(engine, "ayumi", f"駅に近い。{UNNOTICED}")
+    assert holds(engine).keys() == {"a", "b", "c", "d"}
+
+
+@sqlite_only
+def test_excluding_an_item_again_withholds_what_was_released_since(project, engine, author):
+    campaign = imported(project, engine, [row("a", UNNOTICED), row("b", UNNOTICED, "静かです。")])
+    settle(engine, campaign, "a", reason="personal_data", private=["premise"])
+    rule(author, engine, UNNOTICED, release=1, seen="withheld").raise_for_status()
+    assert holds(engine) == {}
+    settle(engine, campaign, "a", reason="personal_data", private=["premise"])
+    assert holds(engine).keys() == {"a", "b"}

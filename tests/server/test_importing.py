@@ -67,7 +67,8 @@ def test_importing_again_changes_nothing(project, engine, files):
     import_files(project, files[:1], name="mine")
     before = decision_log(engine)
     for name in ("mine", None):
-        assert not import_files(project, files[:1], name=name)[0].new
+        (again,) = import_files(project, files[:1], name=name)
+        assert not (again.new or again.restored or again.freed or again.updated)
     assert (names(engine), decision_log(engine)) == (["mine"], before)
 
 
@@ -153,7 +154,8 @@ def test_personal_data_is_held_unless_the_text_is_public(project, engine, tmp_pa
     assert import_files(project, [path])[0].held == 1
     assert export_release(project, out)["campaigns"][0]["left_out"]["held"] == 1
     assert [record.extra for record in read_release(out)["valid-v1"]] == [KEPT]
-    assert import_files(project, [path], public=True)[0].held == 0
+    (again,) = import_files(project, [path], public=True)
+    assert (again.held, again.freed) == (0, 1)
     export_release(project, out)
     assert [len(record.extra) for record in read_release(out)["valid-v1"]] == [0, 3]
 
@@ -221,3 +223,24 @@ def test_the_command_maps_columns_and_codes_of_a_public_file(konkyo, project, en
     (entry,) = export_release(project, tmp_path / "out")["campaigns"]
     assert (entry["splits"]["test"], entry["text_terms"]) == (2, "MIT")
     assert set(entry["files"]) == {"table", "jsonl"}
+
+
+@sqlite_only
+def test_a_column_that_was_taken_out_of_a_file_goes_when_it_comes_again(konkyo, project, engine):
+    imported(project, engine, [voted(0, guest="たろ")])
+    done = konkyo("import", write_rows(project.root / "base.jsonl", [voted(0)]))
+    assert "extra columns updated" in done.stdout
+    export_release(project, project.root / "out")
+    assert read_release(project.root / "out")["base"][0].extra == {}
+
+
+@sqlite_only
+def test_jrtes_terms_cover_its_own_rows_and_no_others(project, engine, tmp_path):
+    rows, out = [voted(0, id="rte99q00001"), voted(1)], tmp_path / "out"
+    imported(project, engine, rows)
+    assert export_release(project, out)["campaigns"][0]["text_terms"] is None
+    imported(project, engine, rows, licence="MIT", text_terms="MIT")
+    export_release(project, out)
+    card = (out / "README.md").read_text()
+    assert "license: other" in card
+    assert "Rows with JRTE's ids come from" in card

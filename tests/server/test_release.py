@@ -9,7 +9,7 @@ from dataclasses import replace
 import pyarrow.parquet as pq
 import pytest
 import yaml
-from sqlalchemy import select
+from sqlalchemy import select, true
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import read_records
@@ -18,10 +18,11 @@ from konkyo_corpus.suggestions import Suggestion
 from konkyo_server.db import reading
 from konkyo_server.db.engine import refuse_writes
 from konkyo_server.db.tables.crowd import tasks
+from konkyo_server.services.adjudication.accepting import accept_all
 from konkyo_server.services.adjudication.moderation import moderate
 from konkyo_server.services.crowd.simulation import simulate
 from konkyo_server.services.release.importing import import_files
-from konkyo_server.services.release.records import labelled_records
+from konkyo_server.services.release.records import labelled_records, settled_pairs
 from konkyo_server.services.release.releasing import audit, export_release, zipped_release
 from konkyo_server.services.suggestions import collect_suggestions
 from tests.server.adjudicating import answered, imported, read_rows, settle, voted
@@ -321,7 +322,7 @@ def test_a_read_only_project_is_released_with_a_warning_that_its_splits_are_not_
 
 @sqlite_only
 def test_a_budgets_release_says_how_each_label_was_settled(app, project, engine, out):
-    answered(app, engine, 40, budget=1.6)
+    campaign = answered(app, engine, 40, budget=1.6)
     (entry,) = export_release(project, out)["campaigns"]
     for record in read_release(out)["base"]:
         by_people = max(record.votes.values()) >= 2
@@ -332,3 +333,9 @@ def test_a_budgets_release_says_how_each_label_was_settled(app, project, engine,
     card = (out / "README.md").read_text()
     assert "A budget allowed 1.6 judgments" in card
     assert "A model had a part" in card
+
+    accept_all(engine, campaign, "ayumi", true())
+    (accepted,) = export_release(project, out)["campaigns"]
+    assert accepted["settled_by"]["author"] == entry["settled_by"]["majority"]
+    in_reports = [record.settled_by for record in settled_pairs(engine)]
+    assert in_reports.count("votes_and_model") == entry["settled_by"]["votes_and_model"]

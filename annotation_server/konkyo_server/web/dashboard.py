@@ -79,7 +79,6 @@ def overview(
         "dashboard/overview.html",
         campaign=campaign,
         standing=counts,
-        label_alpha=label_alpha(campaign.kind, counts.labelled_tallies),
         overall_alpha=label_alpha(campaign.kind, counts.tallies),
         concord=concord_counts(campaign.kind, counts.tallies),
         **context,

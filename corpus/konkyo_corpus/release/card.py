@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from konkyo_corpus.records import BY_AUTHOR, BY_MAJORITY, BY_VOTES_AND_MODEL, SPLITS, Record
 from konkyo_corpus.release.manifest import CampaignEntry
-from konkyo_corpus.release.parts import Collection, ImportedFile, Part, by_task, is_from_jrte
+from konkyo_corpus.release.parts import Collection, ImportedFile, Part, by_task, has_jrte_rows
 from konkyo_corpus.release.terms import JRTE_TERMS, UNSTATED
 from konkyo_corpus.tasks import UNKNOWN, TaskKind
 
@@ -113,6 +113,7 @@ def _header(parts: Sequence[Part], configs: Mapping[str, Mapping[str, str]]) -> 
 def _hub_licence(parts: Sequence[Part]) -> str:
     """The Hub's one licence stands for everything, so it must cover the text too."""
     terms = [part.terms for part in parts if part.records] or [UNSTATED]
+    terms += [JRTE_TERMS for part in parts if has_jrte_rows(part.records)]
     stated = (text for one in terms for text in (one.licence, one.text_terms))
     first, *others = {(text or "unknown").lower().replace(" ", "-") for text in stated}
     return (
@@ -276,5 +277,5 @@ def _sources(parts: Sequence[Part]) -> Iterator[str]:
     yield _table(["Campaign", "Labels from", "Labels' licence", "Text from", "Text's terms"], rows)
     if not all(part.terms.complete for part in parts if part.records):
         yield f"**Where a licence or terms are {_NOT_STATED}, this release grants no permission.**"
-    if any(is_from_jrte(part.records) for part in parts):
+    if any(has_jrte_rows(part.records) for part in parts):
         yield _JRTE_CREDIT

@@ -25,9 +25,13 @@ def is_simulated(record: Record) -> bool:
     return str(record.extra.get(SIMULATED)).lower() == "true"
 
 
-def is_from_jrte(records: Iterable[Record]) -> bool:
-    """Whether any row is JRTE's own."""
+def has_jrte_rows(records: Iterable[Record]) -> bool:
     return any(is_jrte_id(record.id) for record in records)
+
+
+def is_from_jrte(records: Sequence[Record]) -> bool:
+    """Whether every row is JRTE's own. Its terms say nothing of other people's text."""
+    return bool(records) and all(is_jrte_id(record.id) for record in records)
 
 
 class Judgment(NamedTuple):

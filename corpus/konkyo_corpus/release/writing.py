@@ -66,7 +66,7 @@ def _file_names(part: Part, taken: set[str]) -> dict[str, str]:
     if isinstance(part.origin, ImportedFile):
         file, layout = part.origin.name.removesuffix(".gz"), part.origin.layout
         suffix = PurePosixPath(file).suffix.lower()
-        if layout == "jrte" and suffix in (".tsv", ".txt"):
+        if layout == "jrte" and prefix and suffix in (".tsv", ".txt"):
             names["tsv"] = file
         elif layout == "jsonl" and suffix in (".jsonl", ".ndjson"):
             names["jsonl"] = file

@@ -1,9 +1,22 @@
 """Takes the majority's label and rationale for many items at once."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Integer,
+    Select,
+    bindparam,
+    func,
+    literal,
+    select,
+)
 
+from konkyo_corpus.tasks import TaskKind
 from konkyo_server.db import writing
 from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import items
@@ -11,13 +24,22 @@ from konkyo_server.db.tables.crowd import judgments
 from konkyo_server.services.adjudication.decisions import (
     Action,
     Batch,
-    add_decisions,
+    copy_decisions,
+    new_act,
+    put_in_force,
     standing_rationale,
 )
 from konkyo_server.services.bulk import uncollected
 from konkyo_server.services.campaigns.states import AWAITS_AUTHOR, WITH_DECISION
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.errors import Conflict
+
+_TAKEN: dict[str, ColumnElement[Any]] = {
+    "previous_id": items.c.decision_id,
+    "label": items.c.majority,
+    "note": decisions.c.note,
+    "noted_by": decisions.c.noted_by,
+}
 
 
 @dataclass(frozen=True)
@@ -52,25 +74,33 @@ def accept_all(
 
     Raises `Conflict` if that is no longer as many items as the `offer` said.
     """
-    votes = items.c["tokens", "votes", "token_votes", "token_voters", "majority", "label"]
-    chosen = select(*items.c["id", "decision_id"], *votes, *decisions.c["note", "noted_by"])
-    chosen = chosen.select_from(WITH_DECISION).where(_acceptable(campaign, matching))
+    chosen = select(items.c.id).select_from(WITH_DECISION).where(_acceptable(campaign, matching))
     if offer:
         since = select(judgments.c.item_id).where(judgments.c.id > offer.last_judgment)
         chosen = chosen.where(items.c.id.not_in(since))
+    marked = items.c.majority.in_(campaign.kind.rationale_labels) & items.c.token_votes.is_not(None)
     with writing(engine) as connection:
-        rows = [
-            {
-                "item_id": item.id,
-                "previous_id": item.decision_id,
-                "action": Action.ACCEPT,
-                "label": item.majority,
-                "rationale": standing_rationale(campaign.kind, item, item.majority),
-                "note": item.note,
-                "noted_by": item.noted_by,
-            }
-            for item in connection.execute(chosen)
-        ]
-        if offer and len(rows) != offer.count:
+        act = new_act(campaign, author) | {"action": Action.ACCEPT}
+        by_rationale = _by_rationale(connection, campaign.kind, chosen.where(marked))
+        copy_decisions(connection, act, chosen.where(~marked), _TAKEN)
+        each = select(items.c.id).select_from(WITH_DECISION)
+        for rationale, ids in by_rationale.items():
+            # Written into the query, which has room for only so many parameters.
+            theirs = items.c.id.in_(bindparam(None, ids, Integer, literal_execute=True))
+            columns = _TAKEN | {"rationale": literal(rationale, decisions.c.rationale.type)}
+            copy_decisions(connection, act, each.where(theirs), columns)
+        batch = put_in_force(connection, campaign, act, decisions.c.id)
+        if offer and batch.size != offer.count:
             raise Conflict("The items have changed since they were counted, so none was accepted.")
-        return add_decisions(connection, campaign, author, rows)
+        return batch
+
+
+def _by_rationale(
+    connection: Connection, kind: TaskKind, chosen: Select[int]
+) -> dict[tuple[int, ...], list[int]]:
+    """The ids of the items that have each rationale. Many items share few rationales."""
+    votes = items.c["tokens", "votes", "token_votes", "token_voters", "majority", "label"]
+    found = defaultdict(list)
+    for item in connection.execute(chosen.add_columns(*votes)):
+        found[tuple(standing_rationale(kind, item, item.majority) or ())].append(item.id)
+    return found

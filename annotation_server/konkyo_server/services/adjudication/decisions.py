@@ -6,17 +6,28 @@ force. The rows made by one act share a `batch`, and are undone together.
 
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, Row, Select, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Row,
+    Select,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.personal_data import has_personal_data
 from konkyo_corpus.tasks import TaskKind
-from konkyo_corpus.votes import voted_rationale
+from konkyo_corpus.votes import inferred_rationale, majority, voted_rationale
 from konkyo_server.db import writing
 from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import items
@@ -100,7 +111,10 @@ def standing_rationale(kind: TaskKind, item: Row[Any], label: str | None) -> lis
         return None
     if item.label in kind.rationale_labels:
         return None if item.rationale is None else list(item.rationale)
-    return None if item.token_votes is None else list(voted_rationale(item))
+    if item.token_votes is None:
+        return None
+    inferred = label == item.majority != majority(kind, item.votes or {})
+    return list(inferred_rationale(kind, item) if inferred else voted_rationale(item))
 
 
 def decision_row(kind: TaskKind, item: Row[Any], author: str, decision: Decision) -> dict[str, Any]:
@@ -174,6 +188,20 @@ def add_decisions(
     return put_in_force(connection, campaign, act, decisions.c.id)
 
 
+def copy_decisions(
+    connection: Connection,
+    act: Mapping[str, Any],
+    chosen: Select[Any],
+    columns: Mapping[str, ColumnElement[Any]],
+) -> None:
+    """Add a row to `act` for each item that is `chosen`, without bringing it into Python."""
+    values: dict[str, Any] = {name: literal(value) for name, value in act.items()}
+    values |= {"item_id": items.c.id, **columns}
+    connection.execute(
+        insert(decisions).from_select(list(values), chosen.with_only_columns(*values.values()))
+    )
+
+
 def new_act(campaign: Campaign, author: str) -> dict[str, Any]:
     """The columns that all the rows of one batch share."""
     made = {"created_at": time.time(), "batch": secrets.token_hex(8)}
@@ -186,11 +214,13 @@ def put_in_force(
     """Make the items, and the holds on their sentences, what the rows of `act` say."""
     of_act = (items.c.id == decisions.c.item_id) & (decisions.c.batch == act["batch"])
     earlier = decisions.alias("earlier")
+    # Excluding an item once more withholds what has been released in between.
+    anew = (decisions.c.action == Action.EXCLUDE) & decisions.c.private.is_not(None)
     changes = connection.execute(
         select(items.c.id, decisions.c.private, *items.c[SENTENCE_COLUMNS])
         .select_from(decisions.join(items, of_act))
         .outerjoin(earlier, earlier.c.id == items.c.decision_id)
-        .where(decisions.c.private.is_distinct_from(earlier.c.private))
+        .where(decisions.c.private.is_distinct_from(earlier.c.private) | anew)
     )
     if private := {row.id: [getattr(row, name) for name in row.private or ()] for row in changes}:
         follow_exclusions(connection, act["author"], private)

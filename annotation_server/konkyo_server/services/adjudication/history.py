@@ -14,8 +14,6 @@ from sqlalchemy import (
     Row,
     Select,
     func,
-    insert,
-    literal,
     select,
 )
 
@@ -25,6 +23,7 @@ from konkyo_server.db.tables.campaigns import items
 from konkyo_server.services.adjudication.decisions import (
     CONTENT,
     Action,
+    copy_decisions,
     latest_decision,
     new_act,
     put_in_force,
@@ -85,12 +84,13 @@ def redo(engine: Engine, campaign: Campaign, author: str, batch: str) -> int:
 
 
 def withdraw_acceptances(connection: Connection, campaign: Campaign) -> None:
-    """Undo what was accepted in bulk on items that have lost answers since.
+    """Undo what was accepted in bulk on items whose answers no longer give that label.
 
     Nobody read those items, so their labels rested on the answers alone.
     """
-    reopened = (items.c.campaign_id == campaign.id) & items.c.finished.is_(False)
-    _undo_rows(connection, campaign, _DISCARD, reopened & (decisions.c.action == Action.ACCEPT))
+    accepted = (items.c.campaign_id == campaign.id) & (decisions.c.action == Action.ACCEPT)
+    unfounded = items.c.majority.is_distinct_from(decisions.c.label)
+    _undo_rows(connection, campaign, _DISCARD, accepted & unfounded)
 
 
 def _undo_rows(
@@ -111,13 +111,9 @@ def _restore(
     chosen: Select[Any],
     source: FromClause,
 ) -> int:
-    """Put in force each row of `source` that `chosen` selects, without bringing it into Python."""
-    values: dict[str, Any] = {name: literal(value) for name, value in act.items()}
-    values |= {"item_id": items.c.id, "previous_id": source.c.id}
-    values |= {name: source.c[name] for name in CONTENT}
-    connection.execute(
-        insert(decisions).from_select(list(values), chosen.with_only_columns(*values.values()))
-    )
+    """Put in force each row of `source` that `chosen` selects."""
+    columns = {"previous_id": source.c.id} | {name: source.c[name] for name in CONTENT}
+    copy_decisions(connection, act, chosen, columns)
     return put_in_force(connection, campaign, act, decisions.c.previous_id).size
 
 

@@ -10,7 +10,6 @@ from functools import cache
 
 from sqlalchemy import Connection, select
 
-from konkyo_corpus.agreement import label_alpha, token_alpha
 from konkyo_corpus.personal_data import has_personal_data
 from konkyo_corpus.records import Record
 from konkyo_corpus.release.parts import (
@@ -30,6 +29,7 @@ from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks, w
 from konkyo_server.services.campaigns.holds import Ruling, read_holds
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.release.selection import Selection
+from konkyo_server.services.reports.agreement import released_alphas
 from konkyo_server.services.suggestions import read_suggestions
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ def gather_part(connection: Connection, selection: Selection, terms: Terms) -> P
         records = _without_private_cells(connection, campaign, records)
     else:
         answers, origin = _judgments(connection, selection)
-    tallies = ((record.votes, 1) for record in records if record.votes)
+    label_alpha, token_alpha = released_alphas(campaign, records)
     return Part(
         name=campaign.name,
         kind=campaign.kind,
@@ -60,8 +60,8 @@ def gather_part(connection: Connection, selection: Selection, terms: Terms) -> P
         left_out=selection.left_out,
         exclusions=selection.exclusions,
         one_device=len(selection.one_device),
-        label_alpha=label_alpha(campaign.kind, tallies),
-        token_alpha=token_alpha(records, summed=campaign.source_layout == "jrte"),
+        label_alpha=label_alpha,
+        token_alpha=token_alpha,
     )
 
 

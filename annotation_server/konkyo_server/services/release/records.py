@@ -11,13 +11,19 @@ from konkyo_corpus.records import BY_AUTHOR, BY_MAJORITY, BY_VOTES_AND_MODEL, Re
 from konkyo_corpus.release.parts import PROBABILITY, SIMULATED
 from konkyo_corpus.splits import Splitter
 from konkyo_corpus.tasks import ENTAILMENT, TaskKind
-from konkyo_corpus.votes import voted_rationale
 from konkyo_server.db import reading
+from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import campaigns, items
+from konkyo_server.services.adjudication.decisions import Action, standing_rationale
 from konkyo_server.services.adjudication.refitting import refit_budget
 from konkyo_server.services.campaigns.budget import by_people
 from konkyo_server.services.campaigns.splits import project_splitter, remember_splits
-from konkyo_server.services.campaigns.states import USABLE, select_items, sentences_of
+from konkyo_server.services.campaigns.states import (
+    USABLE,
+    WITH_DECISION,
+    select_items,
+    sentences_of,
+)
 from konkyo_server.services.campaigns.store import Campaign, find_campaign, list_campaigns
 
 SETTLED_BY = "settled_by"
@@ -29,22 +35,29 @@ _PROBABILITY_DIGITS = 4
 def select_labelled(campaign: Campaign) -> Select[*tuple[Any, ...]]:
     """A campaign's usable items. Only an imported file's extra columns are ever given out."""
     extra = items.c.extra if campaign.imported else null().label("extra")
-    chosen = select_items().add_columns(items.c.probability, extra)
+    chosen = select_items().add_columns(items.c.probability, decisions.c.action, extra)
     return chosen.where(items.c.campaign_id == campaign.id, USABLE)
+
+
+def _settled_by(campaign: Campaign, row: Row[*tuple[Any, ...]]) -> str:
+    """A label that was inferred and then accepted in bulk, unread, is still no person's."""
+    if row.label and row.action != Action.ACCEPT:
+        return BY_AUTHOR
+    inferred = row.probability is not None and not by_people(campaign, row.votes, row.majority)
+    if inferred or (campaign.imported and SETTLED_BY in (row.extra or ())):
+        return BY_VOTES_AND_MODEL
+    return BY_AUTHOR if row.label else BY_MAJORITY
 
 
 def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Splitter) -> Record:
     """A row of `select_labelled`, with the label, the rationale and the split in force."""
     key, premise, hypothesis, text, tokens, split, votes, token_votes, rounds, majority = row[:10]
     label, extra = row.label or majority, dict(row.extra or {})
-    settled_by = extra.pop(SETTLED_BY, BY_MAJORITY)
-    if row.label:
-        if settled_by == BY_VOTES_AND_MODEL:
-            extra.pop(PROBABILITY, None)
-        settled_by = BY_AUTHOR
-    elif row.probability is not None:
+    settled_by = _settled_by(campaign, row)
+    if extra.pop(SETTLED_BY, None) and settled_by == BY_AUTHOR:
+        extra.pop(PROBABILITY, None)
+    if row.probability is not None and settled_by != BY_AUTHOR:
         extra[PROBABILITY] = round(row.probability, _PROBABILITY_DIGITS)
-        settled_by = BY_MAJORITY if by_people(campaign, votes, label) else BY_VOTES_AND_MODEL
     if campaign.simulated:
         extra[SIMULATED] = True
     return Record(
@@ -54,7 +67,7 @@ def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Sp
         text=text,
         tokens=tuple(tokens),
         label=label,
-        rationale=_rationale(campaign.kind, row, label, settled_by),
+        rationale=_rationale(campaign.kind, row, label),
         split=split or splitter.split(sentences_of(premise, hypothesis, text)),
         votes=votes,
         token_votes=None if token_votes is None else tuple(token_votes),
@@ -65,23 +78,12 @@ def labelled_record(campaign: Campaign, row: Row[*tuple[Any, ...]], splitter: Sp
     )
 
 
-def _rationale(
-    kind: TaskKind, row: Row[*tuple[Any, ...]], label: str, settled_by: str
-) -> tuple[int, ...] | None:
-    """An author's is what their decision holds, whatever has become of the votes since."""
+def _rationale(kind: TaskKind, row: Row[*tuple[Any, ...]], label: str) -> tuple[int, ...] | None:
+    """The one that the adjudication page shows, which for a decided item is its decision's."""
     if label not in kind.rationale_labels:
         return () if row.tokens else None
-    if settled_by == BY_AUTHOR:
-        return None if row.rationale is None else tuple(row.rationale)
-    if row.token_votes is None:
-        return None
-    if (voted := voted_rationale(row)) or settled_by == BY_MAJORITY:
-        return voted
-    # The label may rest on one of two votes, so those who marked nothing have no say.
-    marking = {answer: row.votes.get(answer, 0) for answer in kind.rationale_labels}
-    return voted_rationale(
-        Record("", tokens=row.tokens, token_votes=row.token_votes, votes=marking)
-    )
+    marked = standing_rationale(kind, row, label)
+    return None if marked is None else tuple(marked)
 
 
 def refit_budgets(project: Project, engine: Engine, names: Sequence[str] = ()) -> None:
@@ -115,13 +117,15 @@ def settled_pairs(engine: Engine) -> Iterator[Record]:
     A later record outranks an earlier one: majorities come first, then decisions, oldest first.
     """
     with reading(engine) as connection:
+        known = {campaign.id: campaign for campaign in list_campaigns(connection)}
         rows = connection.execute(
-            select(*items.c["key", "premise", "hypothesis", "label", "majority"])
-            .join(campaigns)
+            select(*items.c["key", "premise", "hypothesis", "label", "majority", "campaign_id"])
+            .add_columns(*items.c["votes", "probability", "extra"], decisions.c.action)
+            .select_from(WITH_DECISION.join(campaigns, campaigns.c.id == items.c.campaign_id))
             .where(~campaigns.c.simulated, campaigns.c.kind == ENTAILMENT.name)
             .where(USABLE)
             .order_by(case((items.c.label.is_(None), 0), else_=items.c.decision_id), items.c.id)
         ).all()
-    for key, premise, hypothesis, label, majority in rows:
-        settled_by = BY_AUTHOR if label else BY_MAJORITY
-        yield Record(key, premise, hypothesis, label=label or majority, settled_by=settled_by)
+    for row in rows:
+        settled_by = _settled_by(known[row.campaign_id], row)
+        yield Record(*row[:3], label=row.label or row.majority, settled_by=settled_by)

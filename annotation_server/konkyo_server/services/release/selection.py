@@ -9,20 +9,12 @@ from sqlalchemy import Connection, exists, select
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import BY_AUTHOR, Record
-from konkyo_corpus.splits import Sentences, Splitter
+from konkyo_corpus.splits import Splitter
 from konkyo_corpus.tasks import TaskKind
-from konkyo_corpus.text import normalise
-from konkyo_server.db.tables.campaigns import campaigns, checks, items
+from konkyo_server.db.tables.campaigns import campaigns, items
+from konkyo_server.services.campaigns.open_checks import OpenChecks
 from konkyo_server.services.campaigns.splits import project_splitter
-from konkyo_server.services.campaigns.states import (
-    AWAITS_WORKERS,
-    CHECK_IN_USE,
-    SENTENCE_COLUMNS,
-    STATE,
-    USABLE,
-    State,
-    sentences_of,
-)
+from konkyo_server.services.campaigns.states import STATE, USABLE, State
 from konkyo_server.services.campaigns.store import Campaign, find_campaign, list_campaigns
 from konkyo_server.services.crowd.devices import items_on_one_device
 from konkyo_server.services.release.records import labelled_record, select_labelled
@@ -62,7 +54,7 @@ def select_release(
 ) -> tuple[list[Selection], dict[str, str]]:
     """Sift the named campaigns, by default all the real ones. Also gives the splits to remember."""
     chosen = choose_campaigns(connection, names)
-    splitter, in_use = project_splitter(connection, chosen[0].simulated), _checks_in_use(connection)
+    splitter, in_use = project_splitter(connection, chosen[0].simulated), OpenChecks(connection)
     selections = [_sift(connection, campaign, splitter, in_use) for campaign in chosen]
     return selections, {} if chosen[0].simulated else splitter.to_remember
 
@@ -106,20 +98,8 @@ def campaigns_alike(connection: Connection, simulated: bool) -> list[Campaign]:
     return sorted(alike, key=lambda campaign: campaign.name)
 
 
-def _checks_in_use(connection: Connection) -> set[Sentences]:
-    """The content of the checks of each real campaign that has work left for workers."""
-    has_work = exists().where(items.c.campaign_id == campaigns.c.id, AWAITS_WORKERS)
-    open_campaigns = select(campaigns.c.id).where(~campaigns.c.simulated, has_work)
-    chosen = select(*checks.c[SENTENCE_COLUMNS]).where(checks.c.campaign_id.in_(open_campaigns))
-    return {_content(*row) for row in connection.execute(chosen.where(CHECK_IN_USE))}
-
-
-def _content(premise: str, hypothesis: str, text: str) -> Sentences:
-    return tuple(map(normalise, sentences_of(premise, hypothesis, text)))
-
-
 def _sift(
-    connection: Connection, campaign: Campaign, splitter: Splitter, in_use: set[Sentences]
+    connection: Connection, campaign: Campaign, splitter: Splitter, in_use: OpenChecks
 ) -> Selection:
     records: dict[int, Record] = {}
     causes: dict[str, str] = {}
@@ -129,7 +109,7 @@ def _sift(
         causes[key] = str(state)
         reasons.update([reason] if reason else [])
     for row in connection.execute(select_labelled(campaign)):
-        if in_use and _content(row.premise, row.hypothesis, row.text) in in_use:
+        if row in in_use:
             causes[row.key] = AS_CHECK
         else:
             records[row.id] = labelled_record(campaign, row, splitter)

@@ -1,18 +1,19 @@
-"""The figures that need every answer read: agreement on tokens, by worker and by check."""
+"""The figures that need every answer read: agreement overall, by worker and by check."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
-from konkyo_corpus.agreement import token_alpha
+from konkyo_corpus.agreement import label_alpha, token_alpha
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import UNKNOWN
 from konkyo_corpus.votes import label_votes
 from konkyo_server.db.tables.campaigns import items
 from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, check_answers, judgments, tasks
-from konkyo_server.services.campaigns.states import USABLE
+from konkyo_server.services.campaigns.open_checks import OpenChecks
+from konkyo_server.services.campaigns.states import SENTENCE_COLUMNS, USABLE
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.reports.counts import NOT_DISCARDED
 
@@ -32,28 +33,37 @@ class CheckResult:
 
 @dataclass(frozen=True)
 class CrowdReport:
+    label_alpha: float | None
     token_alpha: float | None
-    """Over the items that a release may take, as on its card."""
+    """Both are over the items that a release would take now, as on its card."""
     agreement: Mapping[int, float]
     """For each worker, the share of the other answers to their items that have their label."""
     checks: Mapping[int, CheckResult]
 
 
 def crowd_report(connection: Connection, campaign: Campaign) -> CrowdReport:
-    rows = connection.execute(
-        select(*items.c["tokens", "votes", "token_votes", "token_voters"]).where(
-            items.c.campaign_id == campaign.id, items.c.token_votes.is_not(None), USABLE
-        )
-    )
-    records = (
-        Record("", tokens=tokens, votes=votes, token_votes=marks, token_voters=voters)
-        for tokens, votes, marks, voters in rows
-    )
+    voted = select(*items.c["tokens", "votes", "token_votes", "token_voters", *SENTENCE_COLUMNS])
+    voted = voted.where(items.c.campaign_id == campaign.id, items.c.votes.is_not(None), USABLE)
+    in_use = OpenChecks(connection)
+    records = [
+        Record("", tokens=row[0], votes=row[1], token_votes=row[2], token_voters=row[3])
+        for row in connection.execute(voted)
+        if row not in in_use
+    ]
     return CrowdReport(
-        token_alpha(records, summed=campaign.source_layout == "jrte"),
+        *released_alphas(campaign, records),
         _agreement(connection, campaign),
         _check_results(connection, campaign),
     )
+
+
+def released_alphas(
+    campaign: Campaign, records: Sequence[Record]
+) -> tuple[float | None, float | None]:
+    """Alpha for labels and for tokens."""
+    tallies = ((record.votes, 1) for record in records if record.votes)
+    summed = campaign.source_layout == "jrte"
+    return label_alpha(campaign.kind, tallies), token_alpha(records, summed)
 
 
 def _agreement(connection: Connection, campaign: Campaign) -> dict[int, float]:

@@ -31,8 +31,6 @@ class ItemCounts:
     overturned: int
     tallies: Sequence[tuple[Mapping[str, int], int]]
     """Each tally of votes that occurs, with the number of items that have it."""
-    labelled_tallies: Sequence[tuple[Mapping[str, int], int]]
-    """The same, of the items that a release may take."""
 
     @property
     def waiting(self) -> int:
@@ -66,5 +64,4 @@ def count_items(connection: Connection, campaign: Campaign) -> ItemCounts:
         },
         overturned=sum(r.times for r in labelled if r.label and r.majority not in (None, r.label)),
         tallies=[(row.votes, row.times) for row in rows if row.votes],
-        labelled_tallies=[(row.votes, row.times) for row in labelled if row.votes],
     )
