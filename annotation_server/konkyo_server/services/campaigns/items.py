@@ -78,8 +78,13 @@ def asked_elsewhere(
     return asked
 
 
-def insert_items(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> int:
-    """Add the tokenised records that the campaign lacks, and return how many those were."""
+def insert_items(
+    connection: Connection, campaign: Campaign, records: Sequence[Record], screened: Iterable[str]
+) -> int:
+    """Add the tokenised records that the campaign lacks, and return how many those were.
+
+    `screened` is what `screen_records` found in them.
+    """
     new = _new_records(connection, campaign, records)
     last = connection.scalar(select(func.max(items.c.position)).filter_by(campaign_id=campaign.id))
     first = 0 if last is None else last + 1
@@ -97,7 +102,7 @@ def insert_items(connection: Connection, campaign: Campaign, records: Sequence[R
     )
     while batch := list(islice(rows, _BATCH)):
         connection.execute(insert(items), batch)
-    hold_records(connection, campaign, new)
+    hold_records(connection, campaign, new, screened)
     open_budget(connection, campaign)
     return len(new)
 

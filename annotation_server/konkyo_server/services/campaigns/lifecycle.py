@@ -21,7 +21,7 @@ from konkyo_server.services.campaigns.checks import (
     require_checks,
 )
 from konkyo_server.services.campaigns.drafts import ENOUGH_CHECKS, next_drafts
-from konkyo_server.services.campaigns.holds import count_held
+from konkyo_server.services.campaigns.holds import count_held, screen_records
 from konkyo_server.services.campaigns.items import insert_items
 from konkyo_server.services.campaigns.rules import Rules
 from konkyo_server.services.campaigns.states import AWAITS_WORKERS
@@ -75,6 +75,7 @@ def start_campaign(
     simulated: bool = False,
 ) -> Campaign:
     """Store a campaign whole or not at all. Only a paused one may lack checks."""
+    screened = screen_records(records)
     with writing(engine) as connection:
         invite = new_token() if rules.per_item else None
         columns = {"invite": invite, "paused": paused, "simulated": simulated}
@@ -83,7 +84,7 @@ def start_campaign(
         if not paused:
             advice = "Give more, leave --checks out to have them drafted, or give --no-checks."
             require_checks(connection, campaign, advice)
-        if not insert_items(connection, campaign, records):
+        if not insert_items(connection, campaign, records, screened):
             raise KonkyoError("There are no items but the checks. Give items of their own.")
         return find_campaign(connection, name)
 
@@ -92,10 +93,11 @@ def extend_campaign(
     engine: Engine, campaign: Campaign, records: Sequence[Record], checks: Sequence[Record]
 ) -> tuple[int, int]:
     """Add items and checks, and return how many of each were new."""
+    screened = screen_records(records)
     with writing(engine) as connection:
         revise_campaign(connection, campaign)
         new_checks = add_checks(connection, campaign, checks)
-        return insert_items(connection, campaign, records), new_checks
+        return insert_items(connection, campaign, records, screened), new_checks
 
 
 def set_paused(engine: Engine, name: str, paused: bool) -> None:
