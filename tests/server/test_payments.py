@@ -1,15 +1,19 @@
 import csv
 import json
+import re
 
 import pytest
 from typer.testing import CliRunner
 
 from konkyo.main import app as command_line
 from konkyo_corpus.errors import KonkyoError
-from konkyo_server.services.crowd.payments import payees
+from konkyo_server.db import reading
+from konkyo_server.services.adjudication.moderation import moderate
+from konkyo_server.services.crowd.payments import payees, work_done
 from konkyo_server.services.crowd.result_files import forget_results, match_results
+from konkyo_server.services.crowd.workers import vouch_for
 from tests.server.conftest import sqlite_only
-from tests.server.crowd import Worker, careful, careless, make_campaign
+from tests.server.crowd import Worker, careful, careless, lapse, make_campaign
 
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 PAGE = "/dashboard/campaigns/base/payments"
@@ -154,3 +158,42 @@ def test_the_dashboard_says_whom_to_pay_and_keeps_formulas_as_text(author, codes
     assert ",'@SUM(1),unknown" in author.post(PAGE, files=upload, data={"download": 1}).text
     assert "<dd>25.00 USD</dd>" in author.get(PAGE).text
     assert "<dd>37.50 USD</dd>" in author.post(f"{PAGE}/forget", data={"file": "結果.csv"}).text
+
+
+def tasks_due(engine, campaign):
+    with reading(engine) as connection:
+        return sum(payee.due for payee in payees(campaign.rules, work_done(connection, campaign)))
+
+
+def test_a_task_that_is_confirmed_after_a_file_was_matched_falls_due(
+    app, engine, campaign, results
+):
+    worker = Worker(app, campaign, "hana")
+    task = worker.take()
+    moderate(engine, campaign, 1, "block")
+    path = results("code", worker.put(task).json()["code"])
+    assert [claim.due for claim in match_results(engine, campaign, path).claims] == [False]
+    vouch_for(engine, campaign, 1)
+    assert tasks_due(engine, campaign) == 1
+
+
+def test_a_discard_leaves_no_late_task_due(app, engine):
+    campaign = make_campaign(engine, 10, per_item=1)
+    slow = Worker(app, campaign)
+    task = slow.take()
+    lapse(engine)
+    Worker(app, campaign).do()
+    slow.put(task)
+    assert tasks_due(engine, campaign) == 2
+    moderate(engine, campaign, 1, "discard")
+    assert tasks_due(engine, campaign) == 1
+
+
+def test_forgetting_a_file_leaves_others_of_its_name_paid(engine, campaign, codes, results, author):
+    for code in (codes[0], codes[1], codes[3]):
+        match_results(engine, campaign, results("code", code))
+    oldest = re.findall('name="at" value="(.*?)"', author.get(PAGE).text)[-1]
+    author.post(f"{PAGE}/forget", data={"file": "results.csv", "at": oldest})
+    assert forget_results(engine, campaign, "results.csv") == 1
+    again = match_results(engine, campaign, results("code", *codes), remember=False)
+    assert [claim.code for claim in again.claims if claim.due] == [codes[0], codes[3]]

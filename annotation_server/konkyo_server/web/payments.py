@@ -67,8 +67,13 @@ def match_upload(
 
 
 @router.post("/payments/forget")
-def forget(engine: Database, campaign: NamedCampaign, file: Annotated[str, Form()]) -> Response:
-    forget_results(engine, campaign, file)
+def forget(
+    engine: Database,
+    campaign: NamedCampaign,
+    file: Annotated[str, Form()],
+    at: Annotated[float | None, Form()] = None,
+) -> Response:
+    forget_results(engine, campaign, file, at)
     return redirect(campaign_url(campaign, "payments"))
 
 

@@ -39,7 +39,7 @@ def payments(
         bool, Option("--dry-run", help="Do not remember the tasks that the file claims.")
     ] = False,
     forget: Annotated[
-        Path | None, Option(metavar="FILE", help="Make the tasks of a matched file due again.")
+        Path | None, Option(metavar="FILE", help="Make the last such file's tasks due again.")
     ] = None,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV for a spreadsheet.")] = False,
     as_json: AsJson = False,

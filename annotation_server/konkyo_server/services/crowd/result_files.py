@@ -17,7 +17,7 @@ from konkyo_corpus.tables import open_table
 from konkyo_corpus.text import normalise
 from konkyo_corpus.worker_ids import id_key
 from konkyo_server.db import is_read_only, reading, writing
-from konkyo_server.db.tables.crowd import tasks
+from konkyo_server.db.tables.crowd import TaskState, tasks
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.crowd.payments import Work, work_done
 from konkyo_server.services.crowd.pool import SAVE_TASK
@@ -97,7 +97,8 @@ def match_results(
             new = {
                 task.task: mark | {"firm": not task.worker or row.claimant != ""}
                 for task, row in held
-                if not task.claimed_in
+                # An unconfirmed task is not due yet, so this file cannot have paid for it.
+                if not task.claimed_in and task.state != TaskState.UNCONFIRMED
             }
             _store(connection, dict.fromkeys(again) | new)
     work = [task._replace(worker=task.worker or row.claimant) for task, row in held]
@@ -111,11 +112,16 @@ def matched_files(connection: Connection, campaign: Campaign) -> list[MatchedFil
     return sorted((MatchedFile(*key, n) for key, n in counts.items()), key=lambda one: -one.at)
 
 
-def forget_results(engine: Engine, campaign: Campaign, file: str) -> int:
-    """Make the tasks that files of this name claimed due again, and say how many they are."""
+def forget_results(engine: Engine, campaign: Campaign, file: str, at: float | None = None) -> int:
+    """Make the tasks that one file claimed due again, and say how many they are.
+
+    A platform gives every download one name, so it is the file matched `at` then, or the latest.
+    """
     with writing(engine) as connection:
         stored = _stored_claims(connection, campaign)
-        if not (theirs := [task for task, claim in stored.items() if claim["file"] == file]):
+        times = {task: claim["at"] for task, claim in stored.items() if claim["file"] == file}
+        at = at or max(times.values(), default=None)
+        if not (theirs := [task for task, time_of in times.items() if time_of == at]):
             raise NotFound("No result file named {file!r} has been matched.", file=file)
         _store(connection, dict.fromkeys(theirs))
     return len(theirs)
