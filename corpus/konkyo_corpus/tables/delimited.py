@@ -16,7 +16,7 @@ MAX_CELL_LENGTH = 10_000_000
 
 _SEPARATORS = ("\t", ",", ";")
 _ONE_COLUMN = "\x1f"  # ASCII's unit separator, which no text holds.
-_QUOTED = re.compile(r' *".*" *')
+_QUOTED = re.compile(r' *"((?:[^"]|"")*+)" *')
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
 
@@ -101,6 +101,10 @@ def _rows(path: Path, lines: Iterator[Line], separator: str, columns: list[str])
             yield number, cells
 
 
+def _unquoted(cell: str) -> str:
+    return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
+
+
 class _QuotedRows:
     """Gives the csv module a line with a quote, and as many more lines as it asks for."""
 
@@ -126,8 +130,8 @@ class _QuotedRows:
             cells = next(self._reader)
         except csv.Error:
             # A database dump quotes nothing, as in `"絶景"の宿`. The row's end is not in doubt.
-            cells = line.split(self._separator)
-            if self._more or len(cells) != self._width or any(map(_QUOTED.fullmatch, cells)):
+            cells = list(map(_unquoted, line.split(self._separator)))
+            if self._more or len(cells) < self._width or any(cells[self._width :]):
                 raise self._fault(number) from None
         if self._more and (self._separator == "\t" or len(cells) != self._width):
             widths = {text.count(self._separator) + 1 for text in (line, *self._more) if text}

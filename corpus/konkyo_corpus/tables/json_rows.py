@@ -30,15 +30,16 @@ def read_json(
         if line[1].strip():
             break
     lines = chain(head, lines)
+    unnester = Unnester(path, nested) if nested else None
     objects: Iterable[tuple[int, Any]]
     if len(head) > 1 and head[-1][1].strip() and _is_object(head[0][1]):
         objects = ((number, _parse(path, number, line)) for number, line in lines if line.strip())
     else:
         document = _document(path, head[0][0], lines)
-        objects = enumerate(_document_rows(path, document, names, keep_envelope=bool(nested)), 1)
+        objects = enumerate(_document_rows(path, document, names, unnester), 1)
     objects = _only_objects(path, objects)
-    if nested:
-        objects = Unnester(path, nested).rows(objects)
+    if unnester:
+        objects = unnester.rows(objects)
     columns: list[str] = []
     rows = _as_rows(path, objects, columns)
     ahead = list(islice(rows, _ROWS_READ_AHEAD))
@@ -67,7 +68,7 @@ def _document(path: Path, start: int, lines: Iterator[tuple[int, str]]) -> Any:
 
 
 def _document_rows(
-    path: Path, document: Any, names: Set[str], keep_envelope: bool
+    path: Path, document: Any, names: Set[str], unnester: Unnester | None
 ) -> Iterable[Any]:
     if isinstance(document, list):
         return [{"text": item} if isinstance(item, str) else item for item in document]
@@ -75,8 +76,12 @@ def _document_rows(
         return [document]
     if (rows := _data_frame(document, names)) is not None:
         return rows
+    if unnester:
+        rows = [row for _, row in unnester.rows([(1, document)])]
+        if any(map(unnester.has_wanted, rows)):
+            return rows
     named = (item for key, item in document.items() if fold_name(key) in names)
-    if keep_envelope or any(isinstance(item, str) for item in named):
+    if any(isinstance(item, str) for item in named):
         return [document]
     lists = [item for item in document.values() if _is_list_of(item, dict)]
     if len(lists) > 1:

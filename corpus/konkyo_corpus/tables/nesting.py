@@ -10,6 +10,7 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.text import fold_name
 
 _DEEPEST = 10
+_LISTS_OF_REVIEWS = {"reviews", "review", "レビュー", "口コミ", "クチコミ"}
 
 
 @lru_cache(maxsize=10_000)
@@ -39,16 +40,18 @@ class Unnester:
 
     def _unnest(self, value: dict[str, Any], prefix: str, depth: int) -> list[dict[str, Any]]:
         fields = dict(self._fields(value, prefix, depth))
-        if depth >= _DEEPEST or self._has_wanted(fields):
+        if depth >= _DEEPEST:
             return [fields]
+        # A list beside a text holds replies to it, unless its name says that it holds reviews.
+        has_text = self.has_wanted(fields)
         lists = {}
         for name, items in fields.items():
-            if isinstance(items, list):
+            if isinstance(items, list) and (not has_text or endings(name) & _LISTS_OF_REVIEWS):
                 objects = (item for item in items if isinstance(item, dict))
                 rows = [
                     row for item in objects for row in self._unnest(item, f"{name}.", depth + 1)
                 ]
-                if any(map(self._has_wanted, rows)):
+                if any(map(self.has_wanted, rows)):
                     lists[name] = rows
         if len(lists) > 1:
             raise KonkyoError(
@@ -59,7 +62,8 @@ class Unnester:
             )
         for name, rows in lists.items():
             del fields[name]
-            return [fields | row for row in rows]
+            outer = {key: item for key, item in fields.items() if not self.has_wanted({key: item})}
+            return [outer | row for row in rows]
         return [fields]
 
     def _fields(self, value: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
@@ -69,12 +73,14 @@ class Unnester:
                 if item != []:
                     yield name, item
                 continue
-            # Google's Places API wraps the text with its language.
+            # Google's Places API wraps a text with its language, and the App Store's feed each value.
             if "languageCode" in item and "text" in item:
                 yield name, item["text"]
+            elif item.keys() - {"attributes"} == {"label"}:
+                yield name, item["label"]
             yield from self._fields(item, f"{name}.", depth + 1)
 
-    def _has_wanted(self, fields: dict[str, Any]) -> bool:
+    def has_wanted(self, fields: dict[str, Any]) -> bool:
         return any(
             isinstance(item[0] if isinstance(item, list) else item, str)
             and not self.wanted.isdisjoint(endings(name))

@@ -20,7 +20,7 @@ from konkyo_pipeline.reading.duplicates import duplicates_query
 from konkyo_pipeline.reading.files import Note, Reader, ReviewFile
 from konkyo_pipeline.runner import Runner, Shard
 
-_VERSION = 5
+_VERSION = 6
 """Raise it with any change to how files are read, normalised, split or cut into shards."""
 
 # Sending reviews to another process takes half as long as splitting them here.

@@ -3,17 +3,22 @@
 import html
 import re
 import unicodedata
+from html.entities import html5
 
 from konkyo_corpus.text import fold
 
-_BLOCK_TAGS = "br|p|div|[uod]l|li|d[td]|t[rdh]|table|tbody|thead|h[1-6r]|blockquote|pre|section|"
-_BLOCK_TAGS += "article|header|footer|center|figure|figcaption|html|body"
-_INLINE_TAGS = "[abiusq]|em|strong|span|font|img|small|big|su[bp]|mark|del|ins|strike|wbr|nobr|"
-_INLINE_TAGS += "ruby|rb|code|cite|abbr|time|label|button|iframe|o:p"
-_TAG = re.compile(
-    r"<!--[^<]{0,2000}?-->|<(script|style|r[tp])\b[^<>]{0,200}>[^<]{0,5000}</\1>"
-    rf"|</?(?:(?P<block>{_BLOCK_TAGS})|{_INLINE_TAGS})(?:\s[^<>]{{0,2000}})?/?>",
+_BLOCK_TAG = re.compile(
+    "br|p|div|[uod]l|li|d[td]|t[rdh]|table|tbody|thead|h[1-6r]|blockquote|pre|section|article"
+    "|header|footer|center|figure|figcaption|html|body",
     re.IGNORECASE,
+)
+_OFTEN_LEFT_OPEN = {"b", "i", "u", "em", "strong", "span", "font", "wbr"}
+_UNSAID = re.compile(
+    r"<!--[^<]{0,2000}?-->|<(script|style|r[tp]|del|s|strike)\b[^<>]{0,200}>[^<]{0,5000}</\1>",
+    re.IGNORECASE,
+)
+_TAG = re.compile(
+    r"</?(?P<name>[A-Za-z][A-Za-z0-9:-]{0,30})(?:\s[\sa-z-]{0,40}[A-Za-z:-]{1,40} ?=[^<>]{0,2000})?\s*/?>"
 )
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{2,8};)")
 # Japanese Windows shows the backslash as a yen sign. In C:\new it is no escape.
@@ -52,14 +57,35 @@ def clean(review: str) -> str:
     '(1)3階のベッド\n最高!!'
     """
     if _NEEDS_MENDING.search(review):
-        review = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), review)
+        review = _ENTITY.sub(_unescape, review)
         review = _ESCAPE.sub(
             lambda escape: "\n" if escape["line"] else " " * bool(escape["space"]), review
         )
-        review = _TAG.sub(lambda tag: "\n" if tag["block"] else "", review)
+        review = _without_markup(review)
         review = _NUMERAL.sub(_set_apart, review)
     text = fold(review)
     return fold(_LOOSE_MARKS.sub(_attach, text)) if _HAS_MARK.search(text) else text
+
+
+def _unescape(entity: re.Match[str]) -> str:
+    name = entity[1]
+    return html.unescape(f"&{name}") if name[0] == "#" else html5.get(name, entity[0])
+
+
+def _without_markup(review: str) -> str:
+    """Take out tags, and what they hide or strike through. <S>サイズ has no tag."""
+    closed = {tag["name"].lower() for tag in _TAG.finditer(review) if tag[0][1] == "/"}
+
+    def replacement(tag: re.Match[str]) -> str:
+        name = tag["name"]
+        if _BLOCK_TAG.fullmatch(name):
+            return "\n"
+        if tag[0] == "<sup>" and tag.string[tag.start() - 1].isdecimal():
+            return "^"
+        is_bare = tag[0] == f"<{name}>" and name.lower() not in closed
+        return tag[0] if is_bare and name not in _OFTEN_LEFT_OPEN else ""
+
+    return _TAG.sub(replacement, _UNSAID.sub("", review))
 
 
 def _set_apart(numeral: re.Match[str]) -> str:

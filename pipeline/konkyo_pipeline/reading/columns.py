@@ -45,13 +45,15 @@ _DATE_NAMES = (
         for part in ("日", "日時", "日付", "年月日", "年月", "投稿日")
     ),
     *_names("published_at published_date published_at_date publish_time created_at create_time"),
+    *_names("date_published created_date review_submit_date_and_time unix_review_time"),
     *_names(
         "date datetime timestamp time at 日付 日時 年月日 年月 作成日 作成日時 登録日 登録日時"
     ),
     *_names("回答日 回答日時 タイムスタンプ stay_date date_of_stay visit_date check_in month"),
     *(name + part for name in ("宿泊", "利用", "ご利用", "訪問", "来店", "購入") for part in _WHEN),
-    *_names("チェックイン日 updated_at update_time 更新日"),
+    *_names("チェックイン日 updated_at updated update_time 更新日"),
 )
+_IN_A_REPLY = re.compile(r"(?i)(repl(y|ies)|owner_?response|developer_?comment|返信)\.[^.]*$")
 _NOT_A_NAME = re.compile(
     r"[。!?]|です|ます|[しっ]た$|^[^\w]*\d[\d\W]*$|^[A-Za-z]*[\W_]?\d{2}|.{31}"
 )
@@ -160,7 +162,8 @@ def _outermost(table: Table, names: tuple[str, ...]) -> list[int]:
 
 
 def _usual_texts(table: Table) -> list[int]:
-    found = _outermost(table, _TEXT_NAMES + _PART_NAMES)
+    named = _outermost(table, _TEXT_NAMES + _PART_NAMES)
+    found = [index for index in named if not _IN_A_REPLY.search(table.columns[index])]
     whole = [index for index in found if endings(table.columns[index]).isdisjoint(_PART_NAMES)]
     return found if len(found) == 1 or not whole else []
 

@@ -38,7 +38,12 @@ _MOST_REVIEWS_BEFORE_JAPANESE = 200_000
 _KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _KANJI = re.compile("[一-鿿]")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
-_LIST = re.compile(r"""\[\s*(?:\{?['"].*['"}]\s*)?\]\s*""", re.DOTALL)
+_ITEM_START, _ITEM_END = r"""(?:\{?['"]|None|nan|null)""", r"""(?:['"}]|None|nan|null)"""
+# A list, a tuple or a dict, as Python or JSON writes it.
+_LIST = re.compile(
+    rf"""(?:\[\s*(?:{_ITEM_START}.*{_ITEM_END}\s*)?\]|\('.*',?\)|\{{['"]\w+['"]:.*\}})\s*""",
+    re.DOTALL,
+)
 _BATCH = pa.schema(
     {"number": pa.int64(), "file": pa.int32(), "row": pa.int64()}
     | dict.fromkeys(("id", "group", "date"), pa.string())
@@ -183,7 +188,7 @@ class Reader:
                 yield line, review_id, group, date, text
                 continue
             is_list = _LIST.fullmatch(text)
-            for review in _listed(table, line, text) if is_list else (text,):
+            for review in (_listed(table, line, text) or [""]) if is_list else [text]:
                 if len(review) > MAX_REVIEW_LENGTH:
                     raise table.fault(
                         line,
@@ -234,11 +239,12 @@ def _listed(table: Table, line: int, cell: str) -> list[str]:
     # NumPy writes no commas, and Python would join the strings into one.
     if not _are_texts(reviews) or (len(reviews) == 1 and re.search(r"'\s+'", cell)):
         raise _not_text(table, line, cell)
-    return [_HALF_A_CHARACTER.sub("", review) for review in reviews] or [""]
+    # JSON escapes an emoji as two halves, which Python leaves apart.
+    return [text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore") for text in reviews]
 
 
 def _are_texts(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
 
 
 def _not_text(table: Table, line: int, cell: str) -> KonkyoError:

@@ -39,9 +39,10 @@ _ORNAMENT = (
     f"|{_ASIDE}|{_FACE}|{_LAUGH})"
 )
 _NUMERALS = "〇一二三四五六七八九十"
+_DOMAIN = "(?i:com|net|jp)(?![A-Za-z])"
 _STOP = (
-    rf"。|(?<=[{_CLOSERS}{_WORD}])(?!(?<=[{_NUMERALS}])\.[{_NUMERALS}\d])\.(?![.a-z]|COM|JP)"
-    r"|(?<=[a-z]{3})\.(?= )"
+    rf"。|(?<=[{_CLOSERS}{_WORD}])(?!(?<=[{_NUMERALS}])\.[{_NUMERALS}\d])\.(?![.a-z]|{_DOMAIN})"
+    r"|(?<=[a-z]{3})(?<!ver|vol)\.(?= )"
 )
 _POLITE_ENDINGS = [
     ending + particle
@@ -49,7 +50,7 @@ _POLITE_ENDINGS = [
     for particle in ("", "ね", "よ", "よね")
 ]
 POLITE_FINALS = "".join({ending[-1] for ending in _POLITE_ENDINGS})
-_POLITE = "(?<=[{}])(?:{})".format(
+_POLITE = "(?<=[{}])(?<!ますます)(?:{})".format(
     POLITE_FINALS,
     "|".join(
         f"(?<={'|'.join(ending for ending in _POLITE_ENDINGS if len(ending) == size)})"
@@ -57,9 +58,12 @@ _POLITE = "(?<=[{}])(?:{})".format(
     ),
 )
 _DOTS = r"\.\.|・・+"
-_PAUSE = rf"{_POLITE}(?:{_DOTS}|[ ~○〇]|、、+(?= ))|(?<=かった|だった)(?:{_DOTS})"
+_PAUSE = rf"{_POLITE}(?:{_DOTS}|[ ~○〇]|、、+(?= ))|(?<=かった|だった)(?:{_DOTS}| )"
+STARS_GIVEN = r"(?:\d|(?:[一二三四五]|ひと|ふた|みっ|よっ|いつ)つ)"
+"""What makes a rating of the star before it."""
+_OPENS_A_SENTENCE = rf"◎[{_WORD}]|(?<![☆★⭐\ufe0f])[☆★⭐]\ufe0f?{STARS_GIVEN}"
 # What may trail the end of a sentence and still belong to it.
-_TAIL = rf"(?:[{_CLOSERS}。!?.~]|・・+| *+(?!◎[{_WORD}])(?:{_ORNAMENT}))*+"
+_TAIL = rf"(?:[{_CLOSERS}。!?.~]|・・+| *+(?!{_OPENS_A_SENTENCE})(?:{_ORNAMENT}))*+"
 
 # Searching for a token's first character is several times faster than for the token.
 _INITIALS = rf"。!?. ~:w笑・○〇■◆●※\\^{_ARMS}{re.escape(''.join(BRACKETS))}{_SYMBOLS}"
@@ -83,7 +87,7 @@ _TWO_IN_A_LINE = re.compile(rf"([^、。!?]{{1,30}}{_POLITE}、、++)([^ 。]+�
 _FINAL = re.compile("[。!?]")
 _TRAILING = re.compile(_TAIL)
 # A particle or copula, which carries the sentence on, unless it only begins another word.
-_CARRIES_ON = re.compile(
+PARTICLE = re.compile(
     r" *+(?:[、,]|を|が(?!っ|んば|ら)|に(?!ぎ|お)|の(?!んび|ど)|へ(?!や)|は(?!じめ|っき)"
     r"|と(?!ても|っても|にかく|くに|ころ|もかく|りあえず|りわけ|なり)|も(?!う|ちろん|っと|し|のす|とも)"
     r"|で(?!も|は|き|すが|すの|すから)|って|っぽ|や(?!は|っ|や|さ|す)|かと|から|まで|など|なんて|くらい|ぐらい"
@@ -92,12 +96,12 @@ _CARRIES_ON = re.compile(
 # After !, です or ました the sentence is whole, and little but a quotation carries it on.
 _QUOTES_IT = re.compile(
     r" *+(?:[がし]?、|を|と(?:(?![ぁ-ん])|い[うっえ]|お[もど]|の|は|か)|って"
-    r"|の(?:(?![ぁ-ん])|で|に)"
+    r"|の(?:(?![ぁ-ん])|で|に)|[がにでも][ァ-ヺ一-鿿]"
     r"|で(?:す(?!が|の|から)|した)|だった|みたい|な感じ)"
 )
 _IS_POLITE = re.compile(_POLITE)
 _UNFINISHED = tuple("がをにのはもへ、,")
-_RATING = re.compile(r"(?<=[☆★⭐])\d")
+_RATING = re.compile(rf"(?:(?<=[☆★⭐])|(?<=⭐\ufe0f)){STARS_GIVEN}")
 _HAS_WORDS = re.compile(f"[{_WORD}A-Za-z]")
 _HIRAGANA = re.compile("[ぁ-ふほ-ゖ]")  # へ is a mouth.
 _FACES = re.compile(f"{_FACE}|{_ASIDE}|^[笑w]+$")
@@ -149,7 +153,7 @@ def carries_on(text: str, mark: int) -> bool:
     """Whether a sentence goes on after a lone !, ? or symbol that stands between words."""
     sign, end = text[mark], mark + 1
     is_whole = sign == "!" or _IS_POLITE.match(text, mark)
-    if (_QUOTES_IT if is_whole else _CARRIES_ON).match(text, end):
+    if (_QUOTES_IT if is_whole else PARTICLE).match(text, end):
         return True
     return sign not in "!?" and _stands_for_a_word(text, mark, end, bool(is_whole))
 
@@ -176,7 +180,7 @@ def _sentence_end(line: str, start: int, token: re.Match[str]) -> int | None:
         if any(name.end() == end for name in names):
             return None
     is_whole = line[left] == "!" or (kind != "bracketed" and _IS_POLITE.match(line, left))
-    if kind is None or (_QUOTES_IT if is_whole else _CARRIES_ON).match(line, end):
+    if kind is None or (_QUOTES_IT if is_whole else PARTICLE).match(line, end):
         return None
     if kind == "bracketed":
         is_aside = line[left] in "([" and left > start + 1 and line[end : end + 1] != " "
