@@ -11,12 +11,14 @@ from torch.nn.utils.rnn import pad_sequence
 from konkyo_pipeline.argumentation.connectives import SENTENCE_ENDS, conjunctive_expressions
 from konkyo_pipeline.argumentation.schema import Schema
 from konkyo_pipeline.argumentation.units import LINK_TYPES, PARAGRAPH_TYPES, Unit
+from konkyo_pipeline.models.batching import like_lengths
 from konkyo_pipeline.models.device import device_name
 
 IGNORED = -100
 WORD, _OPENING, _CLOSING, _UNIT_MARKERS = 1, 2, 3, 4
 MARKS = _UNIT_MARKERS + 2 * len(PARAGRAPH_TYPES)
 AC, CE, ADU = range(3)
+_PADDING = 0.15
 
 
 @dataclass(frozen=True)
@@ -86,14 +88,5 @@ def collate(examples: Sequence[Batch]) -> Batch:
     return Batch(*(padded(field.name) for field in fields(Batch)))
 
 
-def like_lengths(lengths: Mapping[int, int], positions: int = 2_048) -> Iterator[list[int]]:
-    """Group the keys into batches of so many `positions`, with little padding."""
-    waiting = sorted(lengths, key=lengths.__getitem__)
-    while waiting:
-        batch = [waiting.pop()]
-        longest = lengths[batch[0]]
-        while waiting and lengths[waiting[-1]] >= 0.85 * longest - 2:
-            if (len(batch) + 1) * longest > positions:
-                break
-            batch.append(waiting.pop())
-        yield batch
+def unit_batches(lengths: Mapping[int, int], positions: int = 2_048) -> Iterator[list[int]]:
+    return like_lengths(lengths, positions, padding=_PADDING)

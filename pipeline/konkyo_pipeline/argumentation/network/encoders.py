@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from konkyo_pipeline.argumentation.network.batches import like_lengths
+from konkyo_pipeline.argumentation.network.batches import unit_batches
 from konkyo_pipeline.argumentation.network.pieces import word_vectors
 from konkyo_pipeline.argumentation.units import Unit
 from konkyo_pipeline.models.device import device_name, has_gpu
@@ -40,7 +40,7 @@ class Transformer(nn.Module):
     def _run(self, inputs: list[list[int]]) -> list[Tensor]:
         lengths = dict(enumerate(map(len, inputs)))
         states: dict[int, Tensor] = {}
-        for batch in like_lengths(lengths, _GPU_PIECES if has_gpu() else _CPU_PIECES):
+        for batch in unit_batches(lengths, _GPU_PIECES if has_gpu() else _CPU_PIECES):
             rows = [torch.tensor(inputs[index], device=device_name()) for index in batch]
             mask = pad_sequence([torch.ones_like(row) for row in rows], True)
             found = self.network(pad_sequence(rows, True), torch.zeros_like(mask), mask)

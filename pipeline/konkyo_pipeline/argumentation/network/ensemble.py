@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from konkyo_pipeline.argumentation.network.batches import collate, encode, like_lengths
+from konkyo_pipeline.argumentation.network.batches import collate, encode, unit_batches
 from konkyo_pipeline.argumentation.network.decoding import Beliefs, decode
 from konkyo_pipeline.argumentation.network.spans import Network
 from konkyo_pipeline.argumentation.schema import Schema
@@ -24,7 +24,7 @@ class Ensemble:
     def predict(self, units: Sequence[Unit], vectors: Sequence[Tensor]) -> list[Unit]:
         """Give each component a type, a head and a link type. Gold labels are not read."""
         results = list(units)
-        for indices in like_lengths({i: len(u.words) for i, u in enumerate(units) if u.components}):
+        for indices in unit_batches({i: len(u.words) for i, u in enumerate(units) if u.components}):
             batch = collate([encode(units[i], self.schema) for i in indices])
             votes = [member([vectors[i] for i in indices], batch) for member in self.members]
             heads, types, links = (

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor
 
 from konkyo_pipeline.argumentation.network.pieces import word_vectors
@@ -14,8 +13,7 @@ from konkyo_pipeline.models.cache import cached
 from konkyo_pipeline.models.card import Card
 from konkyo_pipeline.models.inference.runtime import StoredModel
 from konkyo_pipeline.models.pieces import NETWORK_FILE, Input
-
-_TOKENIZER_FILE = "tokenizer.json"
+from konkyo_pipeline.models.tokenising import read_tokenizer
 
 
 class Quantised:
@@ -27,7 +25,7 @@ class Quantised:
             "argument", fingerprint, notice, partial(_fill, located, layers, fingerprint)
         )
         self._model = StoredModel(folder)
-        self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER_FILE))
+        self._tokenizer = read_tokenizer(folder)
 
     def __call__(self, units: Sequence[Unit]) -> list[Tensor]:
         return word_vectors(units, self._tokenizer, self._model.card.window, self._run)
@@ -42,5 +40,5 @@ def _fill(located: str, layers: int, fingerprint: str, folder: Path) -> None:
 
     encoder = Transformer(located, layers)
     export(encoder.network, folder / NETWORK_FILE)
-    encoder.tokenizer.backend_tokenizer.save(str(folder / _TOKENIZER_FILE))
+    encoder.tokenizer.save_pretrained(folder)
     Card("encoder", located, fingerprint, encoder.network.window).write(folder)

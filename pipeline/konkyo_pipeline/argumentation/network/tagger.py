@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from konkyo_pipeline.argumentation.network.batches import IGNORED, like_lengths
+from konkyo_pipeline.argumentation.network.batches import IGNORED, unit_batches
 from konkyo_pipeline.argumentation.network.layers import Context, Projection, cross_entropy
 from konkyo_pipeline.argumentation.schema import Schema
 from konkyo_pipeline.argumentation.settings import ArgumentSettings
@@ -47,7 +47,7 @@ class Tagger(nn.Module):
     def tag(self, units: Sequence[Unit], vectors: Sequence[Tensor]) -> list[Unit]:
         """The units with the components found, which have no types or links yet."""
         results = list(units)
-        for batch in like_lengths({i: len(unit.words) for i, unit in enumerate(units)}):
+        for batch in unit_batches({i: len(unit.words) for i, unit in enumerate(units)}):
             logits = self([units[i] for i in batch], [vectors[i] for i in batch])
             for i, rows in zip(batch, logits.tolist(), strict=True):
                 results[i] = replace(units[i], components=best_spans(rows[: len(units[i].words)]))
