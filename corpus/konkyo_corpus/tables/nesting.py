@@ -73,7 +73,7 @@ class Unnester:
                 if item != []:
                     yield name, item
                 continue
-            # Google's Places API wraps a text with its language, and the App Store's feed each value.
+            # Google's Places API wraps each text, and the App Store's feed each value.
             if "languageCode" in item and "text" in item:
                 yield name, item["text"]
             elif item.keys() - {"attributes"} == {"label"}:

@@ -19,7 +19,7 @@ from konkyo_pipeline.reading.cleaning import CLEAN, clean
 from konkyo_pipeline.reading.pieces import Flags, Pieces, cut_pieces
 from konkyo_pipeline.reading.sentences import split_clean
 
-_REVIEWS_AT_ONCE = 3_000
+_REVIEWS_AT_ONCE = 6_000
 """Few enough for the arrays to stay in the processor's cache."""
 # Excel keeps 15 digits of a number and shows fewer, so many reviews get the same such id.
 _NO_ID = r"(?i)^(\d(\.\d+)?e\+\d+|\d{15}0+|#?n/?a|nan|null|none|[-?]*)$"

@@ -17,7 +17,7 @@ class LeftOut(StrEnum):
 
 
 LONGEST_PLACEHOLDER = 60
-NOTICE_INITIALS = "こレ口クコ投本テ特とな無ナ未記該評空"
+NOTICE_INITIALS = "こレ口クコ投本テ"
 """The first characters of the placeholders that look like sentences."""
 _SHORTEST_EXCERPT = 50
 """A shorter review that ends in dots, with no "read more", trails off of its writer's will."""
@@ -25,12 +25,12 @@ _SHORTEST_EXCERPT = 50
 _REVIEW = "(?:レビュー|口コミ|クチコミ|コメント|投稿|本文|テキスト)"
 _BLANK = (
     r"#?n/?a|nan|null|none|nil|undefined|#(?:name\?|value!|ref!)|deleted|removed|nothing"
-    r"|no (?:comments?|reviews?|text|positive|negative)"
+    r"|no (?:comments?|reviews?|text|positive|negative)|(?:特に|とくに)?(?:なし|無し|ナシ)"
+    r"|(?:特に|とくに)(?:ありません|[な無]い(?:です)?)|未(?:記入|入力|回答)|無(?:回答|記入)"
+    rf"|(?:{_REVIEW}|記[載入]|該当)(?:なし|無し)|評価のみ|空[白欄]"
 )
 _NOTICE = (
-    r"(?:特に|とくに)?(?:なし|無し|ナシ)|(?:特に|とくに)(?:ありません|[な無]い(?:です)?)"
-    rf"|未(?:記入|入力|回答)|無(?:回答|記入)|(?:{_REVIEW}|記[載入]|該当)(?:なし|無し)|評価のみ|空[白欄]"
-    rf"|(?:この)?{_REVIEW}(?:に)?は?{_REVIEW}?[はが]?"
+    rf"(?:この)?{_REVIEW}(?:に)?は?{_REVIEW}?[はが]?"
     r"(?:ありません|削除されました|削除されています|非表示です|非公開です|表示できません)"
     rf"|この(?:ユーザー?|ゲスト|お客様|宿泊者)は.{{0,20}}{_REVIEW}.{{0,12}}(?:ません|ませんでした)"
     r"|there are no comments available for this review|this guest did not leave a comment"
@@ -43,12 +43,13 @@ _SITE_LINE = "|".join(
     (
         rf"この{_REVIEW}は.{{0,8}}(?:参考になり|役に立ち)ましたか\??",
         r"(?:参考になった|役に立った|いいね) ?[:(]?[\d ]*[人件]?\)?",
-        r"\d+ ?人(?:中.{1,8}人)?(?:の(?:お客様|方|ユーザー))?が.{0,16}(?:参考になった|役に立った).{0,12}",
+        r"\d+ ?人(?:中.{1,8}人)?(?:の(?:お客様|方|ユーザー))?が"
+        r".{0,16}(?:参考になった|役に立った).{0,12}",
         r"(?:違反|不適切な.{1,6})を報告(?:する)?|レポート",
         rf"Amazonで購入|{_DAY}.{{0,12}}レビュー済み|{_OUT_OF_FIVE}|iPhoneから送信",
         r"Vine先取りプログラム.{0,30}|食事の種類|1 ?人あたりの料金|おすすめの料理",
         r"(?:[^\W\d]{1,8} ?: ?[1-5](?:\.\d)?(?:/5)?[ |/,、]*+){2,8}",
-        rf"(?:投稿|訪問|宿泊|利用|更新)(?:日時?|時期) ?: ?(?:令和|平成)?\d.{{0,24}}",
+        r"(?:投稿|訪問|宿泊|利用|更新)(?:日時?|時期) ?: ?(?:令和|平成)?\d.{0,24}",
         rf"{_DAY} ?(?:訪問|投稿)?",
         r"(?:原文|翻訳|元の言語)を(?:表示|見る)(?:する)?|一部を表示|閉じる",
         r"[A-Za-z ]{1,12}(?:翻訳)? ?(?:により|によって|で)(?:自動)?翻訳されました",
@@ -83,8 +84,9 @@ _LABEL = re.compile(
 )
 
 _REPLY = (
-    r"(?:オーナー|宿|ホテル|(?:宿泊)?施設|お?店|店舗|ショップ|出品者|販売者|メーカー|開発[者元]|デベロッパー?)"
-    r"(?:から|より)の(?:返信|回答|コメント)|デベロッパー?の(?:返信|回答)|Response from the owner"
+    r"(?:オーナー|宿|ホテル|(?:宿泊)?施設|お?店|店舗|ショップ|出品者|販売者|メーカー|開発[者元]"
+    r"|デベロッパー?)(?:から|より)の(?:返信|回答|コメント)"
+    r"|デベロッパー?の(?:返信|回答)|Response from the owner"
 )
 # Rakuten Travel appends the plan and the room, and some sites the owner's reply.
 _APPENDIX = re.compile(
@@ -110,11 +112,11 @@ _KANA = re.compile("[ぁ-ゖァ-ヺ]")
 _KANA_OR_KANJI = re.compile("[ぁ-ゖァ-ヺ一-鿿]")
 
 _LINE_ENDS = (
-    *("読む", "よむ", "見る", "みる", "表示", "表示する", "こちら", "詳細", "その他"),
+    *("読む", "よむ", "見る", "みる", "表示", "表示する", "こちら"),
     *("の返信", "の回答", "のコメント"),
 )
 _SITE_HINT = re.compile(
-    "ご利用の|ranslated|more|More|翻訳|Response from|"
+    "ご利用の|ranslated|more|More|翻訳|Response from|[.…] ?(?:詳細|その他)|"
     + "|".join(f"{word}(?:[^ぁ-ヾ一-鿿、。]|$)" for word in _LINE_ENDS)
 )
 REACHES_FAR = rf"{_SITE_HINT.pattern}|[<&][/!#A-Za-z]|://|[.…‥]\s*$"

@@ -18,7 +18,8 @@ _UNSAID = re.compile(
     re.IGNORECASE,
 )
 _TAG = re.compile(
-    r"</?(?P<name>[A-Za-z][A-Za-z0-9:-]{0,30})(?:\s[\sa-z-]{0,40}[A-Za-z:-]{1,40} ?=[^<>]{0,2000})?\s*/?>"
+    r"</?(?P<name>[A-Za-z][A-Za-z0-9:-]{0,30})"
+    r"(?:\s[\sa-z-]{0,40}[A-Za-z:-]{1,40} ?=[^<>]{0,2000})?\s*/?>"
 )
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{2,8};)")
 # Japanese Windows shows the backslash as a yen sign. In C:\new it is no escape.

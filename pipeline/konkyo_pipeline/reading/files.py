@@ -34,6 +34,9 @@ _Review = tuple[int, str | None, str | None, str | None, str]
 MAX_REVIEW_LENGTH = 100_000
 
 _CHARACTERS_IN_A_BATCH = 2_000_000
+_ROWS_AT_ONCE = 32
+_ROW_CHARACTERS = 20
+"""What a row counts for besides its text, which bounds a batch of very short reviews."""
 _MOST_REVIEWS_BEFORE_JAPANESE = 200_000
 _KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _KANJI = re.compile("[一-鿿]")
@@ -112,10 +115,10 @@ class Reader:
             with open_table(
                 file.path, layout.header_names, layout.encoding, nested=layout.text_names
             ) as table:
-                for row in self._japanese_reviews(table):
-                    rows.append(row)
-                    # The constant bounds the rows in a batch of very short reviews.
-                    size += len(row[-1]) + 20
+                reviews = self._japanese_reviews(table)
+                while some := list(islice(reviews, _ROWS_AT_ONCE)):
+                    rows += some
+                    size += sum(map(len, map(itemgetter(-1), some))) + _ROW_CHARACTERS * len(some)
                     if size > _CHARACTERS_IN_A_BATCH:
                         yield self._batch(rows, files + [index] * (len(rows) - len(files)))
                         rows, files, size = [], [], 0
@@ -133,7 +136,7 @@ class Reader:
         *columns, texts = (list(map(itemgetter(place), rows)) for place in range(5))
         return texts, pa.table([np.arange(start, self.count), files, *columns], schema=_BATCH)
 
-    def _japanese_reviews(self, table: Table) -> Iterable[_Review]:
+    def _japanese_reviews(self, table: Table) -> Iterator[_Review]:
         """All of a file's reviews, or none if it has no Japanese, as a licence in a folder."""
         table, columns = find_columns(table, self.layout)
         if columns and columns.id_is_vague:
@@ -146,7 +149,7 @@ class Reader:
                 return chain(ahead, reviews)
         if not ahead:
             self._note(" is empty: it has no reviews, in Japanese or otherwise.")
-            return ()
+            return reviews
         advice = (
             f"It begins {ahead[0][-1].strip()[:30]!r}. "
             "If that is garbled, give --encoding; if it is the wrong column, give --column."
@@ -154,7 +157,7 @@ class Reader:
         if next(reviews, None):
             raise KonkyoError(f"{table.path} has no Japanese in {len(ahead):,} reviews. {advice}")
         self._note(f" has no Japanese in it, and is not used. {advice}")
-        return ()
+        return reviews
 
     def _note(self, text: str) -> None:
         self.notes.append((self._index, text))

@@ -40,13 +40,18 @@ _NO_ARMS = str.maketrans("", "", "OV")
 
 
 def _codes(characters: str) -> NDArray[np.uint32]:
-    return np.frombuffer(characters.encode("utf-32-le"), np.uint32)
+    return np.array([characters]).view(np.uint32)
 
 
 def _among(characters: str) -> Flags:
     table = np.zeros(_CHARACTERS, bool)
     table[_codes(characters)] = True
     return table
+
+
+def _within(codes: NDArray[np.uint32], ends: str) -> Flags:
+    first, last = _codes(ends)
+    return np.asarray((codes >= first) & (codes <= last))
 
 
 def _tables() -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
@@ -88,6 +93,7 @@ _JOINS_DIGITS = _among(".:")
 _IS_LATIN = _among(ascii_letters.replace("w", ""))
 _IS_DOT = _among("…・")
 _MAKES_A_WORD = _among("顔いうっわえみ")
+_MAY_LAUGH = _among("たすんねよ")
 _LEADS_ON = _among("がはもをしでどらりかく")
 """No heading ends so, as 立地 does in 立地・・・駅前."""
 _STARTS_A_REMARK = (_KINDS == _Kind.WORD) & ~_among("ーノ艸人へ皿口ロ")
@@ -150,8 +156,11 @@ class _Signs:
     """The characters of a text other than kana, kanji and 、. Arrays have a value for each."""
 
     def __init__(self, text: str, review_ends: Places) -> None:
-        self.codes = _codes(text).copy()
-        self.at = np.flatnonzero(_IS_SIGN.take(self.codes, mode="clip"))
+        self.codes = _codes(text)
+        # Comparing is faster than looking up, and leaves one character in five.
+        is_common = _within(self.codes, "一鿿") | _within(self.codes, "ぁゖ")
+        others = np.flatnonzero(~is_common | (self.codes == ord("笑")))
+        self.at = others[_IS_SIGN.take(self.codes[others], mode="clip")]
         written = self.codes[self.at]
         self.code = _NARROW.take(written, mode="clip")
         wide = np.flatnonzero((self.code < 0x80) & (written >= 0x80))
@@ -235,7 +244,7 @@ class _Signs:
             | (is_dot & trails_off & (is_far | _LEADS_ON[before_dots]))
             | (_JOINS_DIGITS[code] & (_KINDS[left] == _Kind.DIGIT) & (_KINDS[right] == _Kind.DIGIT))
             | ((code == ord("w")) & (_IS_LATIN[left] | _IS_LATIN[right]))
-            | ((code == ord("笑")) & _MAKES_A_WORD[right])
+            | ((code == ord("笑")) & (_MAKES_A_WORD[right] | (between_words & ~_MAY_LAUGH[left])))
         )
         return inside
 

@@ -58,17 +58,20 @@ _POLITE = "(?<=[{}])(?<!ますます)(?:{})".format(
     ),
 )
 _DOTS = r"\.\.|・・+"
-_PAUSE = rf"{_POLITE}(?:{_DOTS}|[ ~○〇]|、、+(?= ))|(?<=かった|だった)(?:{_DOTS}| )"
+_PAUSE = rf"{_POLITE}(?:{_DOTS}|[ ~○〇]|、、+(?= )|、{{3,}})|(?<=かった|だった)(?:{_DOTS}| )"
 STARS_GIVEN = r"(?:\d|(?:[一二三四五]|ひと|ふた|みっ|よっ|いつ)つ)"
 """What makes a rating of the star before it."""
 _OPENS_A_SENTENCE = rf"◎[{_WORD}]|(?<![☆★⭐\ufe0f])[☆★⭐]\ufe0f?{STARS_GIVEN}"
 # What may trail the end of a sentence and still belong to it.
 _TAIL = rf"(?:[{_CLOSERS}。!?.~]|・・+| *+(?!{_OPENS_A_SENTENCE})(?:{_ORNAMENT}))*+"
 
-# Searching for a token's first character is several times faster than for the token.
-_INITIALS = rf"。!?. ~:w笑・○〇■◆●※\\^{_ARMS}{re.escape(''.join(BRACKETS))}{_SYMBOLS}"
-_TOKEN_START = re.compile(f"[{_INITIALS}]")
-_TOKEN_START_OR_COMMA = re.compile(f"[{_INITIALS}、]")
+# Searching for a token's first character is several times faster than for the token. Most
+# spaces, dots and commas begin none, and neither does the 。 that ends a line.
+_INITIALS = rf"。!?.:w笑○〇■◆●※\\^{_ARMS}{re.escape(''.join(BRACKETS))}{_SYMBOLS}"
+_TOKEN_START = re.compile(
+    f"[{_INITIALS} ~・、](?:(?<=[{_INITIALS}])(?!(?<=。)$)"
+    f"|(?<=[{POLITE_FINALS}].)(?:(?<!、)|(?=、)))"
+)
 _TOKEN = re.compile(
     _URL + rf"|(?P<stop>(?:{_STOP}){_TAIL})"
     rf"|(?P<mark>[!?]{_TAIL})"
@@ -130,17 +133,13 @@ def split_clean(text: str) -> list[str]:
     for line in lines:
         line = " ".join(line.split())
         start = at = 0
-        token_start = _TOKEN_START
-        if "、、" in line:
-            token_start, two = _TOKEN_START_OR_COMMA, _TWO_IN_A_LINE.fullmatch(line)
-            if two and not _QUOTES_IT.match(two[2]):
-                sentences += [*split_clean(two[1]), *split_clean(two[2])]
-                continue
-        while first := token_start.search(line, at):
-            if (at := first.end()) == len(line) and first[0] == "。":
-                break
-            token = _TOKEN.match(line, at - 1)
-            at = token.end() if token else at
+        two = "、、" in line and _TWO_IN_A_LINE.fullmatch(line)
+        if two and not _QUOTES_IT.match(two[2]):
+            sentences += [*split_clean(two[1]), *split_clean(two[2])]
+            continue
+        while first := _TOKEN_START.search(line, at):
+            token = _TOKEN.match(line, first.start())
+            at = (token or first).end()
             if token and (end := _sentence_end(line, start, token)):
                 sentences.append(line[start:end].strip())
                 start = at = end

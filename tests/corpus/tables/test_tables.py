@@ -136,6 +136,12 @@ def test_quotes_that_close_on_their_line_are_characters(save, separator):
 
 
 @pytest.mark.parametrize("separator", ",\t")
+def test_well_quoted_cells_beside_a_stray_quote_are_unquoted(save, separator):
+    row = ['"1" ', '"朝"も"夜"', '"a""b"', ""]
+    assert read(save("\n".join(map(separator.join, [HEADER, row])))) == [["1", '"朝"も"夜"', 'a"b']]
+
+
+@pytest.mark.parametrize("separator", ",\t")
 @pytest.mark.parametrize("last", [["3", "池", "c"], ["3", '"池"です', "c"], ["3", "池", 'c"']])
 def test_a_quote_left_open_is_named_and_swallows_no_rows(save, separator, last):
     rows = [HEADER, ["1", "庭", "a"], ["2", '"絶景の宿です。', "b"], last]

@@ -154,6 +154,31 @@ def test_nested_reviews_take_the_fields_round_them(read, columns, document):
     ]
 
 
+def wrapped(text):
+    return {"text": text, "languageCode": "ja"}
+
+
+GATE = "門が立派。"
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"places": [{"displayName": wrapped("こけ庵"), "reviews": [{"text": wrapped(GATE)}]}]},
+        {"meta": {"comment": "春の分です"}, "reviews": [{"text": GATE}]},
+        {"feed": {"entry": [{"content": {"label": GATE, "attributes": {"type": "text"}}}]}},
+        [{"comments": [{"userComment": {"text": GATE}}, {"developerComment": {"text": "御礼。"}}]}],
+    ],
+)
+def test_the_json_of_maps_and_app_stores_gives_the_reviews_alone(read, document):
+    assert sentences(read(json.dumps(document), "a.json")) == [GATE]
+
+
+def test_a_reply_is_not_taken_for_a_missing_review(read):
+    with pytest.raises(KonkyoError, match="--column"):
+        read(json.dumps({"reviews": [{"reviewReply": {"comment": "御礼。"}}]}), "a.json")
+
+
 def test_a_dotted_path_reaches_any_field(read):
     assert sentences(read(json.dumps(HOTELS), "a.json", columns=("replies.text",))) == ["お詫び。"]
 
@@ -162,7 +187,7 @@ def test_a_list_in_a_cell_is_so_many_reviews(read):
     expected = [Review(None, None, ["門が立派。", "松"]), Review(None, None, ["坂が急。"])]
     assert read("""id,reviews\n1,"['門が立派。\\n松', '坂が急。']"\n2,[]\n""") == expected
     assert read(json.dumps([{"reviews": ["門が立派。\n松", "坂が急。"]}]), "a.json") == expected
-    for cell in ("[{'text': '門'}]", "['門' '坂']"):
+    for cell in ("[{'text': '門'}]", "['門' '坂']", "\"['門', None]\"", "{'text': '門'}"):
         with pytest.raises(KonkyoError, match=r"line 2: .* not text or a list of texts"):
             read(f"id,reviews\n1,{cell}\n")
 

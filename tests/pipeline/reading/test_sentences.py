@@ -38,13 +38,15 @@ from konkyo_pipeline.reading.cleaning import clean
         "Yahoo!ショッピングとY!mobileで払った。|Good!|二.五畳の次の間。",
         "雨で残念でしたね・・・|でも苔は見事。|坂がきつかった...|駅は近いですよ~|以上",
         "古いですが・・・清潔です・・・と言える。",
-        "坂は急でした、、、|眺めは良いです。",
+        "門が立派。|坂は急でした、、、|眺めは良いです。",
         "飲みすぎました笑|朝は粥でした。|若女将の笑顔と、こぼれた笑みが良い。",
+        "ヤフオク!に出した。|じゃらん.NETとver. 3で見た。|ますます 良い。",
+        "出汁が旨かった |また頼む。|★2にした。",
         "下駄がありました◎|朝食は◎です。|◎門も立派です|【庭】苔が見事でした|■池もある。",
     ],
 )
 def test_splits_at_the_bars(marked):
-    assert split_sentences(marked.replace("|", "")) == marked.split("|")
+    assert split_sentences(marked.replace("|", "")) == [*map(str.strip, marked.split("|"))]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n\n", "\u2028", "<br>", "<BR />"])
@@ -79,6 +81,8 @@ def test_width_and_cp932_twins_make_no_difference():
         ("和む(￣▽￣)また(ﾟ∀ﾟ)次(´・ω・`)", ["和む(ˉ▽ˉ)", "また(°∀°)", "次(ˊ・ω・`)"]),
         ("苔\\r\\n門¥n松_x000D_池 C:\\new", ["苔", "門", "松", "池 C:\\new"]),
         ('<ul><li><a href="/a">苔</a>の庭</li><li>門<img src="a"></li></ul>', ["苔の庭", "門"]),
+        ("幅<A と 奥行>B、型は<M>、&notice;", ["幅<A と 奥行>B、型は<M>、&notice;"]),
+        ('<svg><path d="M"/></svg><del>900</del>800円、10<sup>3</sup>個', ["800円、10^3個"]),
         ("苔&lt;br&gt;門&amp;amp;松<script>var a;</script>", ["苔", "門&松"]),
     ],
 )
