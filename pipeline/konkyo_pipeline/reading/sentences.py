@@ -85,8 +85,9 @@ _NAME_BEFORE_MARK = re.compile(
     r"|Perfect|Excellent|Cool|Bad|Get|Go|Enjoy)(?:Y|[A-Z][a-z]+))!(?=[ァ-ヺ一-鿿A-Za-z])"
 )
 _LONGEST_NAME = 15
-# Amid other sentences a doubled comma may be a slip, so it cuts only a line that is just two.
-_TWO_IN_A_LINE = re.compile(rf"([^、。!?]{{1,30}}{_POLITE}、、++)([^ 。]+。?)")
+# Amid other sentences a doubled comma may be a slip, so it cuts only a line that is just two,
+# the second with a subject of its own.
+_TWO_IN_A_LINE = re.compile(rf"([^、。!?]{{1,30}}{_POLITE}、、++)([^ 。はが]+[はが][^ 。]+。?)")
 _FINAL = re.compile("[。!?]")
 _TRAILING = re.compile(_TAIL)
 # A particle or copula, which carries the sentence on, unless it only begins another word.
