@@ -58,7 +58,7 @@ _POLITE = "(?<=[{}])(?<!ますます)(?:{})".format(
     ),
 )
 _DOTS = r"\.\.|・・+"
-_PAUSE = rf"{_POLITE}(?:{_DOTS}|[ ~○〇]|、、+(?= )|、{{3,}})|(?<=かった|だった)(?:{_DOTS}| )"
+_PAUSE = rf"{_POLITE}(?:{_DOTS}|[ ~○〇]|、、+(?= ))|(?<=かった|だった)(?:{_DOTS}| )"
 STARS_GIVEN = r"(?:\d|(?:[一二三四五]|ひと|ふた|みっ|よっ|いつ)つ)"
 """What makes a rating of the star before it."""
 _OPENS_A_SENTENCE = rf"◎[{_WORD}]|(?<![☆★⭐\ufe0f])[☆★⭐]\ufe0f?{STARS_GIVEN}"
