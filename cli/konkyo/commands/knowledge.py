@@ -9,10 +9,15 @@ from konkyo.terminal import AsJson, current_project, print_json, print_table
 
 if TYPE_CHECKING:
     from konkyo_pipeline.knowledge.organizing import Knowledge
+    from konkyo_pipeline.knowledge.tables import StatementRow
 
 app = typer.Typer()
 
-_STATEMENTS_PRINTED = 15
+_STATEMENTS_PRINTED = {
+    "positive": ("Praise", 15),
+    "negative": ("Complaints", 10),
+    "neutral": ("Other", 10),
+}
 
 
 @app.command("organize")
@@ -34,16 +39,13 @@ def organize_command(
     top: Annotated[
         int | None,
         typer.Option(
-            help="Statements to pick. [default: 500, or none beside your own]", metavar="N"
+            help="Statements to pick. [default: 150, or none beside your own]", metavar="N"
         ),
     ] = None,
-    longer: Annotated[
-        bool | None,
-        typer.Option("--longer", help="Also search what the predicate filter dropped."),
-    ] = None,
+    longer: Annotated[bool | None, typer.Option("--longer", hidden=True)] = None,
     negative: Annotated[
         bool | None,
-        typer.Option("--negative", help="Organise complaints, into knowledge/complaints/."),
+        typer.Option("--negative", help="Only complaints, into knowledge/complaints/."),
     ] = None,
     threshold: Annotated[
         float | None,
@@ -61,7 +63,7 @@ def organize_command(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Group the reviews' sentences under the statements that they entail."""
+    """Report what the reviews praise and complain of, with the sentences that say so."""
     from konkyo.steps.organizing import organize
     from konkyo_pipeline.knowledge.statements import read_statements
 
@@ -82,19 +84,22 @@ def organize_command(
 
 
 def print_knowledge(knowledge: "Knowledge") -> None:
-    rows = knowledge.statements[:_STATEMENTS_PRINTED]
-    print_table(
-        ("Count", "", "Sentences", "Statement"),
-        (
-            (row["count"], "" if row["complete"] else "+", row["sentences"], row["statement"])
-            for row in rows
-        ),
-    )
+    for polarity, (title, most) in _STATEMENTS_PRINTED.items():
+        if rows := [row for row in knowledge.statements if row["polarity"] == polarity][:most]:
+            print_table(("Reviews", "", "Share", "Topic", title), map(_cells, rows))
+            print()
+    cut = f" They are of the top {knowledge.top:,}; --top picks more." if knowledge.top else ""
+    print(f"Statements: {len(knowledge.statements):,}.{cut}")
     print(
-        f"\nStatements: {len(knowledge.statements):,}. Links: {knowledge.links:,}, of "
-        f"{knowledge.tried:,} pairs tried among {knowledge.sentences:,} sentences."
+        f"Links: {knowledge.links:,}, of {knowledge.tried:,} pairs tried among "
+        f"{knowledge.sentences:,} sentences of {knowledge.reviews:,} reviews."
     )
     if knowledge.uncertain:
         path = knowledge.report.with_name("uncertain.jsonl")
         print(f"Least certain pairs, for a campaign: {knowledge.uncertain:,}, in {path}")
     print(f"Report: {knowledge.report}")
+
+
+def _cells(row: "StatementRow") -> tuple[object, ...]:
+    at_least = "" if row["complete"] else "+"
+    return row["reviews"], at_least, f"{row['share']:6.1%}", row["topic"], row["statement"]

@@ -2,8 +2,7 @@
 
 import base64
 import hashlib
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -11,101 +10,98 @@ from typing import Any
 
 import jinja2
 import pyarrow as pa
+from scipy.sparse import csr_array
 
 from konkyo_corpus.atomic import atomic_file
-from konkyo_pipeline.knowledge.judge import MODEL
+from konkyo_pipeline.knowledge.entailment import MODEL
+from konkyo_pipeline.knowledge.reviews import Reviews, coded
+from konkyo_pipeline.knowledge.spellings import spellings
+from konkyo_pipeline.knowledge.tables import StatementRow
 
-SENTENCES_FOR_A_STATEMENT = 1_000
-MOST_GROUP_ROWS = 500_000
+SENTENCES_FOR_A_STATEMENT = 2_000
 
 
 @dataclass(frozen=True)
 class Report:
-    statements: pa.Table
+    reviews: Reviews
+    statements: list[StatementRow]
+    mentions: csr_array
+    """How many sentences support each statement in each review."""
     links: pa.Table
     groups: pa.Table
-    mentions: pa.Table
-    """The count of each linked sentence in each group."""
-    sizes: pa.Table
+    top: int | None
+    """The number of statements at which picking stopped, if the reviews had more."""
     negative: bool
-    starter_model: bool
+    ready_model: bool
     threshold: float
 
 
-def write_report(findings: Report, path: Path) -> None:
+def write_report(report: Report, path: Path) -> None:
     folder = files("konkyo_pipeline.knowledge") / "page"
-    page, style, script = (
-        (folder / f"report.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
+    page, style, *scripts = (
+        (folder / name).read_text(encoding="utf-8")
+        for name in ("report.html", "report.css", "texts.js", "search.js", "report.js")
     )
     environment = jinja2.Environment(autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters["sha256"] = lambda text: base64.b64encode(
         hashlib.sha256(text.encode()).digest()
     ).decode()
-    html = environment.from_string(page).render(data=_data(findings), style=style, script=script)
+    html = environment.from_string(page).render(
+        data=_data(report), style=style, script="\n".join(scripts)
+    )
     with atomic_file(path) as draft:
         draft.write_text(html, encoding="utf-8", newline="\n")
 
 
-def _data(findings: Report) -> dict[str, Any]:
-    """What the script draws from. Statements and sentences are referred to by their places."""
-    statements = findings.statements.to_pylist()
-    place = {statement["id"]: at for at, statement in enumerate(statements)}
-    links: list[list[tuple[int, float, bool]]] = [[] for _ in statements]
-    counts: dict[str, int] = {}
+def _data(report: Report) -> dict[str, Any]:
+    """What the script draws from. Reviews, statements and sentences go by their places."""
+    reviews = report.reviews
+    place = {row["id"]: at for at, row in enumerate(report.statements)}
     shown: dict[str, int] = {}
-    for statement_id, text, count, score, settled_by in _rows(
-        findings.links, "statement_id", "sentence", "count", "score", "settled_by"
-    ):
-        counts[text] = count
-        if len(own := links[place[statement_id]]) < SENTENCES_FOR_A_STATEMENT:
-            own.append((shown.setdefault(text, len(shown)), round(score, 2), settled_by != MODEL))
+    links: list[list[tuple[int, int, int, float, bool]]] = [[] for _ in place]
+    for batch in report.links.to_batches(10_000):
+        for link in batch.to_pylist():
+            if len(own := links[place[link["statement_id"]]]) < SENTENCES_FOR_A_STATEMENT:
+                sentence = shown.setdefault(link["sentence"], len(shown))
+                span = _span(link["sentence"], link["clause"])
+                own.append((sentence, *span, round(link["score"], 2), link["settled_by"] != MODEL))
+    row_of = {text: row for row, text in enumerate(reviews.texts)}
+    holders = _columns(reviews.mentions[[row_of[text] for text in shown]])
+    lifts: dict[str, list[tuple[int, float]]] = defaultdict(list)
+    for row in report.groups.filter(report.groups["distinctive"]).to_pylist():
+        lifts[row["group"]].append((place[row["statement_id"]], row["lift"]))
+    groups, group_of = coded(reviews.groups)
+    months, month_of = coded(reviews.months)
+    headings = [text for row in report.statements for text in (row["statement"], *row["merged"])]
     return {
-        "negative": findings.negative,
-        "starter": findings.starter_model,
-        "threshold": round(findings.threshold, 2),
-        "mentions": sum(counts.values()),
+        "negative": report.negative,
+        "ready": report.ready_model,
+        "threshold": round(report.threshold, 2),
+        "top": report.top,
+        "read": reviews.read,
         "statements": [
-            {
-                key: statement[key]
-                for key in ("statement", "merged", "count", "sentences", "complete", "own")
-            }
-            | {"parent": place.get(statement["parent_id"]), "links": own}
-            for statement, own in zip(statements, links, strict=True)
+            {**row, "parent": place.get(row["parent_id"] or ""), "links": own, "holders": holding}
+            for row, own, holding in zip(
+                report.statements, links, _columns(report.mentions), strict=True
+            )
         ],
-        "sentences": [(text, counts[text]) for text in shown],
-        "groups": _groups(findings, place, shown),
-        "allGroups": len(findings.sizes),
+        "sentences": list(zip(shown, holders, strict=True)),
+        "spellings": spellings([*headings, *shown]),
+        "groups": [{"name": name, "lifts": lifts[name]} for name in groups],
+        "groupOf": group_of,
+        "months": months,
+        "monthOf": month_of,
     }
 
 
-def _groups(findings: Report, place: dict[str, int], shown: dict[str, int]) -> list[dict[str, Any]]:
-    """The groups, from the largest down, for as long as a browser can still open the page."""
-    rows: Counter[str] = Counter()
-    for table in (findings.groups, findings.mentions):
-        rows.update(name for (name,) in _rows(table, "group"))
-    groups: dict[str, dict[str, Any]] = {}
-    room = MOST_GROUP_ROWS
-    for name, reviews in _rows(
-        findings.sizes.sort_by([("reviews", "descending")]), "group", "reviews"
-    ):
-        if room <= 0:
-            break
-        room -= 1 + rows[name]
-        groups[name] = {"name": name, "reviews": reviews, "counts": {}, "lifts": {}, "said": {}}
-    for name, statement_id, count, lift, distinctive in _rows(
-        findings.groups, "group", "statement_id", "count", "lift", "distinctive"
-    ):
-        if name in groups:
-            groups[name]["counts"][place[statement_id]] = count
-            if distinctive:
-                groups[name]["lifts"][place[statement_id]] = lift
-    for name, text, count in _rows(findings.mentions, "group", "text", "count"):
-        if name in groups and text in shown:
-            groups[name]["said"][shown[text]] = count
-    return [groups[name] for name in sorted(groups)]
+def _span(sentence: str, clause: str) -> tuple[int, int]:
+    """In UTF-16 units, as a script counts."""
+    start = sentence.index(clause)
+    before, within = (len(part.encode("utf-16-le")) // 2 for part in (sentence[:start], clause))
+    return before, before + within
 
 
-def _rows(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:
-    for batch in table.select(columns).to_batches(50_000):
-        yield from zip(*batch.to_pydict().values(), strict=True)
+def _columns(matrix: csr_array) -> list[list[int]]:
+    ends = matrix.indptr.tolist()
+    return [matrix.indices[ends[row] : ends[row + 1]].tolist() for row in range(len(ends) - 1)]

@@ -2,137 +2,118 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from konkyo_corpus.japanese.marks import without_stop
-from konkyo_pipeline.knowledge.judge import Judge, Support
-from konkyo_pipeline.knowledge.pool import Pool
-from konkyo_pipeline.knowledge.retrieval import Query, Retriever
+from konkyo_pipeline.knowledge.entailment import Entailments
+from konkyo_pipeline.knowledge.retrieval import Retriever
+from konkyo_pipeline.knowledge.tree import Statement
 
-_SMALLEST_ROUND = 16
-_GROWTH = 0.25
-_STATEMENTS_IN_A_ROUND = 32
-_SHARE_FOR_SEARCHING = 0.85
-_RULED_OUT = Support(holds=False, score=0.0)
-
-
-@dataclass(eq=False)
-class Node:
-    """A statement, and the verdict on each row of the pool that was tried against it."""
-
-    wordings: list[str]
-    """Sentences that entail each other. The first stands for all."""
-    required: frozenset[str] = frozenset()
-    """Words that a supporter must have, unless people say otherwise."""
-    verdicts: dict[int, Support] = field(default_factory=dict)
-    parent: "Node | None" = None
-    complete: bool = True
-    """False if the budget ran out while its search was still finding supporters."""
-
-    @property
-    def text(self) -> str:
-        return self.wordings[0]
-
-    @property
-    def supporters(self) -> list[int]:
-        return [row for row, verdict in self.verdicts.items() if verdict.holds]
-
-    @property
-    def lineage(self) -> list["Node"]:
-        """Itself, its parent, and so on up."""
-        nodes = [self]
-        while parent := nodes[-1].parent:
-            nodes.append(parent)
-        return nodes
+_SMALLEST_ROUND = 12
+_LARGEST_FIRST_ROUND = 48
+_SHARE_FOR_FIRST_ROUNDS = 0.05
+_GROWTH = 0.3
+_STATEMENTS_IN_A_ROUND = 16
+_LEAST_LISTED = 1_500
+_LEAST_MATCHES = 10
+_SHARE_FOR_SEARCHING = 0.9
+"""The rest of the budget is for trying each statement's supporters against those above it."""
 
 
 class Search:
-    def __init__(self, pool: Pool, retriever: Retriever, judge: Judge, budget: int) -> None:
-        """`budget` is about how many pairs may be judged, rewordings counting once."""
-        self._budget = budget
-        self._judged: set[tuple[Node, frozenset[str]]] = set()
-        self._pool = pool
+    """Puts about `budget` pairs to the model at most."""
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        retriever: Retriever,
+        entails: Entailments,
+        threshold: float,
+        budget: int,
+    ) -> None:
+        self._texts = texts
         self._retriever = retriever
-        self._judge = judge
+        self._entails = entails
+        self._threshold = threshold
+        self._budget = budget
+        self._spent = 0
         self._rows_of: dict[str, list[int]] = defaultdict(list)
-        for row, text in enumerate(pool.texts):
+        for row, text in enumerate(texts):
             self._rows_of[without_stop(text)].append(row)
 
-    def count(self, node: Node) -> int:
-        """How often the reviews hold a sentence that supports it."""
-        return int(self._pool.counts[node.supporters].sum())
+    def run(self, statements: Sequence[Statement], min_hit_rate: float) -> None:
+        """Fill in each statement's `tried`, `supporters` and `complete`."""
+        self._widen(statements, min_hit_rate)
+        self._hand_up(statements)
 
-    def find_supporters(self, nodes: Sequence[Node], min_hit_rate: float) -> None:
+    def _widen(self, statements: Sequence[Statement], min_hit_rate: float) -> None:
         """Try sentences in rounds, until fewer than `min_hit_rate` of a round's are supporters.
 
         No depth is fixed: a broad statement goes on through thousands, and a narrow one stops
-        after a few dozen. Those that gain the most mentions for a pair go first, so that if the
-        budget runs out, what is missed is the thinnest part of any statement's support.
+        after a dozen or two. The next rounds go to those that have seen the least of their likely
+        supporters, so if the budget runs out, the counts fall short by about the same share.
         """
-        self._try({node: self._rows([*node.wordings, *self._labels(node)]) for node in nodes})
-        gains = self._round(nodes, min_hit_rate)
-        while gains and len(self._judged) < _SHARE_FOR_SEARCHING * self._budget:
-            best = sorted(gains, key=gains.__getitem__, reverse=True)[:_STATEMENTS_IN_A_ROUND]
-            gains = {node: gain for node, gain in gains.items() if node not in best}
-            gains |= self._round(best, min_hit_rate)
-        for node in gains:
-            node.complete = False
+        self._try({each: self._labelled_rows(each) for each in statements})
+        allowance = self._budget // max(len(statements), 1)
+        wordings = [[claim.text for claim in each.claims] for each in statements]
+        shortlists = self._retriever.shortlists(wordings, max(_LEAST_LISTED, allowance))
+        lists = dict(zip(statements, shortlists, strict=True))
+        least = int(_SHARE_FOR_FIRST_ROUNDS * allowance)
+        least = min(max(least, _SMALLEST_ROUND), _LARGEST_FIRST_ROUND)
+        promise: dict[Statement, float] = {}
+        turn = list(statements)
+        while turn:
+            rounds = {
+                each: self._retriever.next_rows(
+                    lists[each],
+                    {row: support.belief for row, support in each.tried.items()},
+                    max(least, int(_GROWTH * len(each.tried))),
+                )
+                for each in turn
+            }
+            self._try(rounds)
+            for each, rows in rounds.items():
+                promise.pop(each, None)
+                hits = sum(each.tried[row].belief >= self._threshold for row in rows)
+                if not rows:
+                    each.complete = len(each.tried) == len(self._texts)
+                elif hits >= min_hit_rate * len(rows):
+                    likely = _LEAST_MATCHES + lists[each].matches
+                    promise[each] = hits / len(rows) * likely / len(each.tried)
+            turn = sorted(promise, key=promise.__getitem__, reverse=True)[:_STATEMENTS_IN_A_ROUND]
+            if self._spent >= _SHARE_FOR_SEARCHING * self._budget:
+                break
+        for each in promise:
+            each.complete = False
 
-    def hand_up(self, nodes: Sequence[Node]) -> None:
+    def _hand_up(self, statements: Sequence[Statement]) -> None:
         """Try each statement's supporters against the statements above it too."""
-        wanted: dict[Node, set[int]] = defaultdict(set)
-        for node in nodes:
-            for above in node.lineage[1:]:
-                wanted[above].update(node.supporters)
-        for node in sorted(wanted, key=self.count, reverse=True):
-            if len(self._judged) < self._budget:
-                self._try({node: wanted[node]})
-            elif wanted[node] - node.verdicts.keys():
-                node.complete = False
+        wanted: dict[Statement, set[int]] = defaultdict(set)
+        for each in statements:
+            for above in each.lineage[1:]:
+                wanted[above].update(set(each.supporters) - above.tried.keys())
+        needed = sum(map(len, wanted.values()))
+        share = min(1, max(0, self._budget - self._spent) / max(needed, 1))
+        self._try({each: sorted(rows)[: int(share * len(rows))] for each, rows in wanted.items()})
+        for each, rows in wanted.items():
+            each.complete &= rows <= each.tried.keys()
 
-    def _round(self, nodes: Sequence[Node], min_hit_rate: float) -> dict[Node, float]:
-        """Try more rows. Gives the mentions gained for a pair, by each node that should go on."""
-        rounds = dict(zip(nodes, self._retriever.next_rows(list(map(_query, nodes))), strict=True))
-        self._try(rounds)
-        gains = {}
-        for node, rows in rounds.items():
-            hits = [row for row in rows if node.verdicts[row].holds]
-            if rows and len(hits) >= min_hit_rate * len(rows):
-                gains[node] = float(self._pool.counts[hits].sum()) / len(rows)
-        return gains
+    def _try(self, wanted: Mapping[Statement, Iterable[int]]) -> None:
+        asked = [(each, row) for each, rows in wanted.items() for row in rows]
+        found = self._entails([(self._texts[row], each.text) for each, row in asked])
+        labels = {each: self._labels(each) for each in wanted}
+        for (each, row), support in zip(asked, found, strict=True):
+            if label := labels[each].get(without_stop(self._texts[row])):
+                support = replace(support, label=label[0], settled_by=label[1])
+            each.tried[row] = support
+            if support.belief >= self._threshold:
+                each.supporters.append(row)
+        self._spent += len(asked)
 
-    def _try(self, wanted: Mapping[Node, Iterable[int]]) -> None:
-        new = {node: sorted(set(rows) - node.verdicts.keys()) for node, rows in wanted.items()}
-        texts = self._pool.texts
-        asked = [
-            (node, row)
-            for node, rows in new.items()
-            for row in rows
-            if node.required <= self._pool.wordings[row].words
-        ]
-        self._judged.update((node, self._pool.wordings[row].words) for node, row in asked)
-        given = self._judge([(texts[row], node.text) for node, row in asked])
-        verdicts = dict(zip(asked, given, strict=True))
-        for node, rows in new.items():
-            labels = self._labels(node)
-            for row in rows:
-                verdict = verdicts.get((node, row), _RULED_OUT)
-                if label := labels.get(without_stop(texts[row])):
-                    verdict = replace(verdict, holds=label[0], settled_by=label[1])
-                node.verdicts[row] = verdict
-
-    def _labels(self, node: Node) -> dict[str, tuple[bool, str]]:
-        """What people decided about any of its wordings, the first wording's outranking."""
-        labels = map(self._judge.labels, reversed(node.wordings))
+    def _labels(self, statement: Statement) -> dict[str, tuple[bool, str]]:
+        """What people decided about any of its wordings, the heading's outranking."""
+        labels = (self._entails.labels(claim.text) for claim in reversed(statement.claims))
         return {premise: label for each in labels for premise, label in each.items()}
 
-    def _rows(self, texts: Iterable[str]) -> list[int]:
-        return [row for text in texts for row in self._rows_of.get(without_stop(text), ())]
-
-
-def _query(node: Node) -> Query:
-    seen = {
-        row: float(verdict.holds) if verdict.by_people else verdict.score
-        for row, verdict in node.verdicts.items()
-    }
-    return Query(node.text, seen, max(_SMALLEST_ROUND, int(_GROWTH * len(seen))))
+    def _labelled_rows(self, statement: Statement) -> list[int]:
+        return [row for text in self._labels(statement) for row in self._rows_of.get(text, ())]

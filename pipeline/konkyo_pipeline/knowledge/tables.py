@@ -1,30 +1,51 @@
-"""The tree as tables, and the pairs on which people's labels would help it most."""
+"""The statements and their links, as tables and as files."""
 
 import json
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TypedDict
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy.sparse import csr_array
 
 from konkyo_corpus.atomic import atomic_file
-from konkyo_corpus.japanese.tokens import Tokeniser
-from konkyo_corpus.records import Record, content_id
-from konkyo_pipeline.knowledge.judge import Pair
-from konkyo_pipeline.knowledge.pool import Pool
-from konkyo_pipeline.knowledge.search import Node
-from konkyo_pipeline.pairing.screens import Effect, Screens
+from konkyo_corpus.records import content_id
+from konkyo_pipeline.knowledge.retrieval import Retriever
+from konkyo_pipeline.knowledge.reviews import Reviews
+from konkyo_pipeline.knowledge.tree import Statement
 
-FORMAT = 1
-_SURE = 0.02
-_PAIRS_FOR_A_STATEMENT = 20
-_STATEMENTS = pa.schema(
+FORMAT = 2
+
+
+class StatementRow(TypedDict):
+    """A line of statements.jsonl."""
+
+    id: str
+    statement: str
+    topic: str
+    polarity: str
+    merged: list[str]
+    parent_id: str | None
+    reviews: int
+    share: float
+    count: int
+    sentences: int
+    complete: bool
+    own: bool
+
+
+STATEMENTS = pa.schema(
     {
         "id": pa.string(),
         "statement": pa.string(),
+        "topic": pa.string(),
+        "polarity": pa.string(),
         "merged": pa.list_(pa.string()),
         "parent_id": pa.string(),
+        "reviews": pa.int64(),
+        "share": pa.float64(),
         "count": pa.int64(),
         "sentences": pa.int64(),
         "complete": pa.bool_(),
@@ -36,6 +57,7 @@ _LINKS = pa.schema(
         "statement_id": pa.string(),
         "statement": pa.string(),
         "sentence": pa.string(),
+        "clause": pa.string(),
         "count": pa.int64(),
         "score": pa.float64(),
         "settled_by": pa.string(),
@@ -43,37 +65,51 @@ _LINKS = pa.schema(
 )
 
 
-def statement_table(counts: Mapping[Node, int], own: Collection[str]) -> pa.Table:
-    rows = [
-        {
-            "id": content_id(node.text),
-            "statement": node.text,
-            "merged": node.wordings[1:],
-            "parent_id": node.parent and content_id(node.parent.text),
-            "count": count,
-            "sentences": len(node.supporters),
-            "complete": node.complete,
-            "own": node.text in own,
-        }
-        for node, count in counts.items()
-    ]
-    return pa.Table.from_pylist(rows, _STATEMENTS)
+def statement_mentions(statements: Sequence[Statement], reviews: Reviews) -> csr_array:
+    """How many sentences support each statement in each review."""
+    rows = [row for each in statements for row in each.supporters]
+    ends = np.cumsum([0, *(len(each.supporters) for each in statements)])
+    shape = (len(statements), len(reviews.texts))
+    return csr_array((np.ones(len(rows), np.int64), rows, ends), shape) @ reviews.mentions
 
 
-def link_table(nodes: Sequence[Node], pool: Pool) -> pa.Table:
-    """A row for each statement and supporter, the most frequent and then the surest first."""
-    parts = [_LINKS.empty_table()]
-    for node in nodes:
-        rows = sorted(
-            node.supporters, key=lambda row: (-pool.counts[row], -node.verdicts[row].score, row)
+def statement_rows(statements: Sequence[Statement], mentions: csr_array) -> list[StatementRow]:
+    counts, reviews = mentions.sum(axis=1).tolist(), np.diff(mentions.indptr).tolist()
+    return [
+        StatementRow(
+            id=content_id(each.text),
+            statement=each.text,
+            topic=each.topic,
+            polarity=each.side.value,
+            merged=[claim.text for claim in each.claims[1:]],
+            parent_id=content_id(each.parent.text) if each.parent else None,
+            reviews=supporting,
+            share=round(supporting / mentions.shape[1], 4),
+            count=count,
+            sentences=len(each.supporters),
+            complete=each.complete,
+            own=each.own,
         )
+        for each, count, supporting in zip(statements, counts, reviews, strict=True)
+    ]
+
+
+def link_table(statements: Sequence[Statement], reviews: Reviews, retriever: Retriever) -> pa.Table:
+    """A row for each statement and supporter, the most frequent and then the surest first."""
+    counts = reviews.mentions.sum(axis=1)
+    parts = [_LINKS.empty_table()]
+    for each in statements:
+        rows = sorted(each.supporters, key=lambda row: (-counts[row], -each.tried[row].belief, row))
+        texts = [reviews.texts[row] for row in rows]
+        spans = retriever.spans([claim.text for claim in each.claims], rows)
         columns = [
-            [content_id(node.text)] * len(rows),
-            [node.text] * len(rows),
-            [pool.texts[row] for row in rows],
-            pool.counts[rows],
-            [round(node.verdicts[row].score, 4) for row in rows],
-            [node.verdicts[row].settled_by for row in rows],
+            [content_id(each.text)] * len(rows),
+            [each.text] * len(rows),
+            texts,
+            [text[start:end] for text, (start, end) in zip(texts, spans, strict=True)],
+            counts[rows],
+            [round(each.tried[row].score, 4) for row in rows],
+            [each.tried[row].settled_by for row in rows],
         ]
         parts.append(pa.table(columns, schema=_LINKS))
     return pa.concat_tables(parts)
@@ -87,37 +123,4 @@ def write_table(table: pa.Table, folder: Path, name: str) -> None:
         for batch in table.to_batches(10_000):
             lines.writelines(
                 json.dumps(row, ensure_ascii=False) + "\n" for row in batch.to_pylist()
-            )
-
-
-def uncertain_pairs(
-    nodes: Sequence[Node],
-    pool: Pool,
-    threshold: float,
-    taken: Collection[Pair],
-    screens: Screens,
-    tokenise: Tokeniser,
-) -> Iterator[Record]:
-    """Unlabelled pairs, fit for the crowd, from the nearest to the threshold on either side."""
-    doubts = (
-        (abs(verdict.score - threshold), pool.texts[row], node.text, verdict.score)
-        for node in nodes
-        if not screens.match(node.text)
-        for row, verdict in node.verdicts.items()
-        if not verdict.by_people and _SURE < verdict.score < 1 - _SURE
-    )
-    uses: Counter[str] = Counter()
-    for _, premise, hypothesis, score in sorted(doubts):
-        if (
-            uses[hypothesis] < _PAIRS_FOR_A_STATEMENT
-            and (premise, hypothesis) not in taken
-            and all(screen.effect is Effect.NO_HYPOTHESIS for screen in screens.match(premise))
-        ):
-            uses[hypothesis] += 1
-            yield Record(
-                content_id(premise, hypothesis),
-                premise,
-                hypothesis,
-                tokens=tokenise(hypothesis),
-                extra={"score": round(score, 4)},
             )

@@ -1,133 +1,177 @@
-"""Merges statements that entail each other, and nests the specific under the general."""
+"""Merges claims that entail each other into statements, and nests the specific in the general."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from itertools import permutations, product
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import permutations
+
+import numpy as np
+from numpy.typing import NDArray
 
 from konkyo_corpus.japanese.marks import without_stop
-from konkyo_pipeline.knowledge.judge import Judge, Pair, Support
-from konkyo_pipeline.knowledge.retrieval import Retriever
-from konkyo_pipeline.knowledge.search import Node
-from konkyo_pipeline.knowledge.wording import wordings
+from konkyo_pipeline.knowledge.claims import Claim, Side
+from konkyo_pipeline.knowledge.entailment import Entailments, Support
 
-_NEIGHBOURS = 8
+Likeness = Callable[[Sequence[str]], NDArray[np.float32]]
+"""How alike each two of some texts are."""
+
+_LARGEST_TRIED = 5
+_NEAREST_TRIED = 4
+_SAME = 0.68
+"""The least mean of the two ways' probabilities."""
+_SURE = 0.85
+_NESTED = 0.7
 _PROBABLE = 0.5
-_COST_OF_A_FRILL = 0.02
-_WORTH_OF_A_VERDICT = 0.1
+_SHARE_TO_LEAD = 0.5
+_SHARE_OF_A_PARENT = 1 / 3
+_SHARED = 0.5
+_SHARED_IF_NESTED = 0.7
+"""The share of the larger statement's supporters from which the smaller repeats it."""
 
 
-class Hierarchy:
-    """Which of some statements entail which, among those that are alike or that people labelled."""
+@dataclass(eq=False)
+class Statement:
+    """Claims that mean the same, and what is known of each sentence that was tried against them."""
 
-    def __init__(self, statements: Sequence[str], retriever: Retriever, judge: Judge) -> None:
-        self._judge = judge
-        self._wordings = dict(zip(statements, wordings(statements), strict=True))
-        self._overlooked: dict[str, frozenset[str]] = defaultdict(frozenset)
-        likely = zip(statements, retriever.generalisations(statements, _NEIGHBOURS), strict=True)
-        pairs = [(text, statements[at]) for text, others in likely for at in others]
-        spelled = {without_stop(text): text for text in statements}
-        for general in statements:
-            labelled = (judge.labels(general).keys() & spelled.keys()) - {without_stop(general)}
-            pairs += [(spelled[premise], general) for premise in sorted(labelled)]
-        self._found = self._holding(pairs)
-        self._found |= self._holding([(general, specific) for specific, general in self._found])
+    claims: list[Claim]
+    """The first stands for all."""
+    topic: str = ""
+    parent: "Statement | None" = None
+    tried: dict[int, Support] = field(default_factory=dict)
+    """By the sentence's row."""
+    supporters: list[int] = field(default_factory=list)
+    complete: bool = True
+    """False if the search was still finding supporters when it had to end."""
 
-    def merge(self, own: Collection[str]) -> list[Node]:
-        """Join statements, the surest pairs first, only where every two entail each other.
+    @property
+    def text(self) -> str:
+        return self.claims[0].text
 
-        So A and C stay apart, however like B each of them is.
+    @property
+    def side(self) -> Side:
+        return self.claims[0].side
+
+    @property
+    def own(self) -> bool:
+        return self.claims[0].own
+
+    @property
+    def said(self) -> int:
+        return sum(claim.said for claim in self.claims)
+
+    @property
+    def lineage(self) -> list["Statement"]:
+        """Itself, its parent, and so on up."""
+        return [self, *(self.parent.lineage if self.parent else ())]
+
+
+class Tree:
+    def __init__(self, claims: Sequence[Claim], likeness: Likeness, entails: Entailments) -> None:
+        """`claims` are in order: the user's own, then the weightiest."""
+        self._entails = entails
+        self._place = {claim: at for at, claim in enumerate(claims)}
+        self._likeness = likeness([claim.text for claim in claims])
+
+    def merge(self, most: int) -> list[Statement]:
+        """The user's statements and up to `most` others, of which none repeats another."""
+        statements: list[Statement] = []
+        for claim in self._place:
+            if not claim.own and (same := self._same(claim, statements)):
+                leads = not (same.own or same.claims[0].is_bare) and claim.is_bare
+                # 対応が良い is true of all that 対応が丁寧 is merged with, so it leads if common.
+                leads &= claim.said >= _SHARE_TO_LEAD * same.claims[0].said
+                same.claims.insert(0 if leads else len(same.claims), claim)
+            elif claim.own or most > 0:
+                statements.append(Statement([claim]))
+                most -= not claim.own
+        return statements
+
+    def nest(self, statements: Sequence[Statement]) -> list[Statement]:
+        """Put each under the narrowest that it entails, if it entails all above that one too.
+
+        One that follows from a far commoner one (味が良い from 料理が美味しい) only says that more
+        vaguely, and is left out.
         """
-        place = {text: at for at, text in enumerate(self._wordings)}
-        sureness = {
-            (first, second): (there.by_people + back.by_people, min(there.score, back.score))
-            for (first, second), there in self._found.items()
-            if place[first] < place[second] and (back := self._found.get((second, first)))
+        entailed = {child: self._entailed(child, statements) for child in statements}
+        vague = {
+            other
+            for child, others in entailed.items()
+            for other in others
+            if other.said < _SHARE_OF_A_PARENT * child.said and self._may_fold(other, child)
         }
-        sets = {text: [text] for text in place}
-        for first, second in sorted(sureness, key=sureness.__getitem__, reverse=True):
-            if sets[first] is not sets[second]:
-                across = [*product(sets[first], sets[second]), *product(sets[second], sets[first])]
-                if len(holding := self._holding(across)) == len(across):
-                    self._found |= holding
-                    joined = sorted(sets[first] + sets[second], key=place.__getitem__)
-                    sets |= dict.fromkeys(joined, joined)
-        merged = (self._headed(texts, own) for text, texts in sets.items() if texts[0] == text)
-        return [
-            Node(texts, self._overlooked[texts[0]] if len(texts) == 1 else frozenset())
-            for texts in merged
-        ]
-
-    def nest(self, counts: Mapping[Node, int], share: float) -> None:
-        """Give each node a parent: of those that it entails, the nearest in words, the narrowest.
-
-        Unless people said so, a parent has at least `share` of its child's count, and the child
-        probably entails every statement above it too, so that a branch cannot drift in meaning.
-        """
-        node_of = {text: node for node in counts for text in node.wordings}
-        generals: dict[Node, dict[Node, bool]] = defaultdict(dict)
-        for (specific, general), verdict in self._found.items():
-            child, parent = node_of.get(specific), node_of.get(general)
-            if child and parent and child is not parent:
-                generals[child][parent] = generals[child].get(parent, False) or verdict.by_people
-
-        def nearest_first(child: Node) -> list[Node]:
-            words = self._wordings[child.text].words
-            return sorted(
-                generals[child],
-                key=lambda node: (len(self._wordings[node.text].words - words), counts[node]),
+        kept = [each for each in statements if each not in vague]
+        # The broadest entail the fewest, so a parent's own place is settled before its child's.
+        for child in sorted(kept, key=lambda each: len(entailed[each])):
+            deepest = sorted(entailed[child], key=lambda other: -len(other.lineage))
+            fitting = (
+                other for other in deepest if other not in vague and self._fits(child, other)
             )
+            child.parent = next(fitting, None)
+        return kept
 
-        for child in counts:
-            child.parent = None
-        for child in counts:
-            decided = (node for node in nearest_first(child) if generals[child][node])
-            child.parent = next((node for node in decided if child not in node.lineage), None)
-        # From the top down, so that a parent's own place is settled. Of equals, the earlier leads.
-        for child in sorted(counts, key=counts.__getitem__)[::-1]:
-            larger = (
-                node for node in nearest_first(child) if counts[node] >= share * counts[child]
-            )
-            child.parent = child.parent or next((n for n in larger if self._fits(child, n)), None)
+    def without_repeats(self, statements: Sequence[Statement]) -> list[Statement]:
+        """Fold into a larger statement each that turned out to have mostly the same supporters."""
+        kept: dict[Statement, set[int]] = {}
+        for each in sorted(statements, key=lambda each: -len(each.supporters)):
+            rows = set(each.supporters)
+            for larger, others in kept.items():
+                is_nested = larger in each.lineage or each in larger.lineage
+                least = len(others) * (_SHARED_IF_NESTED if is_nested else _SHARED)
+                if len(rows & others) > least and self._may_fold(each, larger):
+                    larger.claims += each.claims
+                    break
+            else:
+                kept[each] = rows
+        return list(kept)
 
-    def _holding(self, pairs: Sequence[Pair]) -> dict[Pair, Support]:
-        """The pairs that hold. The model may not let 朝食が良い entail 朝食のパンが良い.
+    def _may_fold(self, smaller: Statement, larger: Statement) -> bool:
+        pairs = permutations((smaller.text, larger.text))
+        is_labelled = any(without_stop(p) in self._entails.labels(h) for p, h in pairs)
+        return smaller.side is larger.side and not smaller.own and not is_labelled
 
-        Where it would, it has overlooked パン, which that statement's supporters must then have.
+    def _same(self, claim: Claim, statements: Sequence[Statement]) -> Statement | None:
+        """The statement that the claim repeats, if any.
+
+        They must entail each other. The way back may start from another of the statement's
+        wordings, but the way there ends at its heading, so that unlike claims do not chain.
+        One way is enough between 店の雰囲気が良い and 雰囲気が良い, which share their gist.
         """
-        holding = {}
-        for (premise, hypothesis), verdict in zip(pairs, self._judge(pairs), strict=True):
-            said, claimed = self._wordings[premise].words, self._wordings[hypothesis].words
-            if verdict.holds and said < claimed and not verdict.by_people:
-                self._overlooked[hypothesis] |= claimed - said
-            elif verdict.holds:
-                holding[premise, hypothesis] = verdict
-        return holding
+        rivals = self._rivals(claim, statements)
+        there = self._entails([(claim.text, other.text) for other in rivals])
+        best, surest = None, _SAME
+        for other, forth in zip(rivals, there, strict=True):
+            shares_gist = claim.gist and claim.gist in (each.gist for each in other.claims)
+            if forth.label is False or (forth.belief < 2 * _SAME - 1 and not shares_gist):
+                continue
+            nearest = max(other.claims, key=lambda each: self._alike(claim, [each])).text
+            starts = [other.text, nearest] if forth.belief >= _SURE else [other.text]
+            backs = self._entails([(start, claim.text) for start in starts])
+            back = max(support.belief for support in backs)
+            belief = max(forth.belief, back) if shares_gist else (forth.belief + back) / 2
+            if belief >= surest and all(support.label is not False for support in backs):
+                best, surest = other, belief
+        return best
 
-    def _headed(self, texts: list[str], own: Collection[str]) -> list[str]:
-        """Put first the user's wording, else the plain one that the others entail most surely.
+    def _entailed(self, child: Statement, statements: Sequence[Statement]) -> list[Statement]:
+        """Those that it entails, the nearest first."""
+        rivals = self._rivals(child.claims[0], [each for each in statements if each is not child])
+        beliefs = self._entails.beliefs([(child.text, other.text) for other in rivals])
+        found = (other for other, belief in zip(rivals, beliefs, strict=True) if belief >= _NESTED)
+        return sorted(found, key=lambda other: -self._alike(child.claims[0], other.claims))
 
-        That is the most general (良い rather than 親切), and so is true of all its supporters.
-        """
-        merit = {
-            text: _WORTH_OF_A_VERDICT * ("良い" in self._wordings[text].words)
-            - _COST_OF_A_FRILL * self._wordings[text].frills
-            for text in texts
-        }
-        for other, text in permutations(texts, 2):
-            merit[text] += self._found[other, text].score / (len(texts) - 1)
-        head = texts[0] if texts[0] in own else max(texts, key=merit.__getitem__)
-        return [head, *(text for text in texts if text != head)]
+    def _rivals(self, claim: Claim, statements: Sequence[Statement]) -> list[Statement]:
+        """Those worth asking about: its side's largest and nearest, and any that people named."""
+        allies = [other for other in statements if other.side is claim.side]
+        largest = sorted(allies, key=lambda other: -other.said)
+        nearest = sorted(allies, key=lambda other: -self._alike(claim, other.claims))
+        bare = without_stop(claim.text)
+        labelled = [other for other in statements if bare in self._entails.labels(other.text)]
+        return list(dict.fromkeys(labelled + largest[:_LARGEST_TRIED] + nearest[:_NEAREST_TRIED]))
 
-    def _fits(self, child: Node, parent: Node) -> bool:
+    def _alike(self, claim: Claim, others: Sequence[Claim]) -> float:
+        row = self._likeness[self._place[claim]]
+        return max(float(row[self._place[other]]) for other in others)
+
+    def _fits(self, child: Statement, parent: Statement) -> bool:
         above = parent.lineage
-        labels = (
-            self._judge.labels(general).get(without_stop(specific))
-            for node in above
-            for specific, general in product(child.wordings, node.wordings)
-        )
-        verdicts = self._judge([(child.text, node.text) for node in above])
-        return (
-            child not in above
-            and all(label[0] for label in labels if label)
-            and all(verdict.holds or verdict.score >= _PROBABLE for verdict in verdicts)
-        )
+        pairs = [(child.text, other.text) for other in above]
+        return child not in above and min(self._entails.beliefs(pairs)) >= _PROBABLE

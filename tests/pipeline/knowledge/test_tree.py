@@ -1,54 +1,60 @@
+import tempfile
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from konkyo_corpus.records import Record
-from konkyo_pipeline.knowledge.judge import Judge
-from konkyo_pipeline.knowledge.organizing import grow_tree
-from konkyo_pipeline.knowledge.pool import make_pool
+from konkyo_pipeline.knowledge.claims import Claim, Side
+from konkyo_pipeline.knowledge.entailment import Entailments
+from konkyo_pipeline.knowledge.passages import read_passages, write_passages
 from konkyo_pipeline.knowledge.retrieval import Retriever
-from konkyo_pipeline.knowledge.settings import OrganizeSettings
+from konkyo_pipeline.knowledge.reviews import make_reviews
+from konkyo_pipeline.knowledge.search import Search
+from konkyo_pipeline.knowledge.tree import Tree
 from konkyo_pipeline.pairing.ranking import quantise
 
-A, B, C, D, E = LETTERS = "甲乙丙丁戊"
+A, B, C, D, E = LETTERS = "海山川空森"
 
 
-class Characters:
+def characters(texts):
     """Sentence vectors that count characters."""
-
-    def __init__(self, texts):
-        self.texts = texts
-
-    def __len__(self):
-        return len(self.texts)
-
-    def __getitem__(self, rows):
-        return self.embed(self.texts[rows])
-
-    def embed(self, texts):
-        counts = [np.bincount([ord(c) % 61 for c in text], minlength=61) for text in texts]
-        return quantise(np.array(counts, float))
+    counts = [np.bincount([ord(c) % 61 for c in text], minlength=61) for text in texts]
+    return quantise(np.array(counts, float))
 
 
-def grow(statements, entails, sentences=None, labels=(), **options):
-    """The counts of the tree's nodes. `entails` is a function, or the pairs that hold."""
+def grow(statements, entails, sentences=None, labels=(), budget=28_000, fold=False):
+    """Each statement's number of reviews. `entails` is a function, or the pairs that hold."""
     sentences = sentences or dict.fromkeys(statements, 1)
-    pool = make_pool(list(sentences), list(sentences.values()), len(sentences))
+    each = [[text] for text, count in sentences.items() for _ in range(count)]
+    unknown = [None] * len(each)
+    reviews = make_reviews(pa.table({"sentences": each, "group": unknown, "month": unknown}))
     holds = entails if callable(entails) else lambda *pair: pair in entails
     records = [
         Record("", premise, hypothesis, label="entailment" if label else "non_entailment")
         for premise, hypothesis, label in labels
     ]
-    judge = Judge(lambda pairs: [0.9 if holds(*pair) else 0.1 for pair in pairs], 0.5, records)
-    retriever = Retriever(pool, Characters(pool.texts))
-    return grow_tree(list(statements), [], pool, retriever, judge, OrganizeSettings(**options))
+    answers = Entailments(lambda pairs: [0.9 if holds(*pair) else 0.1 for pair in pairs], records)
+    with tempfile.TemporaryDirectory() as folder:
+        write_passages(reviews, characters, Path(folder))
+        retriever = Retriever(read_passages(Path(folder), characters))
+        tree = Tree([Claim(text, Side.PRAISE) for text in statements], retriever.likeness, answers)
+        found = tree.nest(tree.merge(len(statements)))
+        Search(reviews.texts, retriever, answers, 0.5, budget).run(found, 0.1)
+    found = tree.without_repeats(found) if fold else found
+    return {statement: len(reviews.holding(statement.supporters)) for statement in found}
+
+
+def wordings(statement):
+    return [claim.text for claim in statement.claims]
 
 
 def shape(counts):
-    return {"".join(node.wordings): node.parent and node.parent.text for node in counts}
+    return {"".join(wordings(each)): each.parent and each.parent.text for each in counts}
 
 
 def both_ways(*texts):
@@ -62,7 +68,7 @@ def test_statements_that_entail_each_other_merge_and_pool_their_counts():
 
 
 def test_two_unlike_statements_do_not_merge_through_a_third():
-    assert shape(grow([B, A, C], both_ways(A, B) | both_ways(B, C))) == {B + A: None, C: B}
+    assert shape(grow([A, B, C], both_ways(A, B) | both_ways(B, C))) == {A + B: None, C: None}
 
 
 def test_a_statement_nests_under_the_narrowest_that_it_entails():
@@ -97,6 +103,24 @@ def test_a_label_about_a_merged_wording_counts_for_its_statement():
     assert list(counts.values()) == [102]
 
 
+@pytest.mark.parametrize(("labels", "expected"), [([], [A + B]), ([(B, A, False)], [A, B])])
+def test_statements_with_the_same_supporters_are_one_unless_people_say_not(labels, expected):
+    sentences = {f"{A}{B}{n}": 1 for n in range(9)} | {f"{A}の家": 1}
+    counts = grow([A, B], lambda premise, text: text in premise, sentences, labels, fold=True)
+    assert list(shape(counts)) == expected
+
+
+def test_a_rare_generalisation_is_left_out_and_a_longer_subject_is_no_new_statement():
+    tasty, flavour = Claim("料理が美味しい", Side.PRAISE, 30), Claim("味が良い", Side.PRAISE, 5)
+    mood, inside = (
+        Claim(f"{of}雰囲気が良い", Side.PRAISE, 4, ("雰囲気", "良い")) for of in ("", "店の")
+    )
+    holding = {(tasty.text, flavour.text), (inside.text, mood.text)}
+    answers = Entailments(lambda pairs: [pair in holding for pair in pairs])
+    tree = Tree([tasty, flavour, mood, inside], lambda texts: np.eye(len(texts)), answers)
+    assert [each.claims for each in tree.nest(tree.merge(9))] == [[tasty], [mood, inside]]
+
+
 def test_a_broad_statement_gets_all_its_thousands_and_a_narrow_one_stops_early():
     sentences = {f"{thing}{n}号": 1 for thing in ("風呂が良い", "部屋が広い") for n in range(2_000)}
     counts = grow(
@@ -104,13 +128,13 @@ def test_a_broad_statement_gets_all_its_thousands_and_a_narrow_one_stops_early()
     )
     (broad, found), (narrow, nothing) = counts.items()
     assert (found, nothing) == (2_000, 0)
-    assert len(broad.verdicts) < 3_200
-    assert len(narrow.verdicts) < 50
+    assert len(broad.tried) < 3_200
+    assert len(narrow.tried) < 100
 
 
 def test_a_count_that_the_budget_cut_short_says_so():
     sentences = {f"風呂が良い{n}号": 1 for n in range(500)}
-    counts = grow(["風呂が良い", "庭がある"], lambda p, h: h in p, sentences, effort=0.002)
+    counts = grow(["風呂が良い", "庭がある"], lambda p, h: h in p, sentences, budget=160)
     assert [node.complete for node in counts] == [False, True]
     assert 100 < max(counts.values()) < 200
 
@@ -131,19 +155,14 @@ PAIRS = st.sampled_from(sorted(both_ways(*LETTERS)))
 
 @settings(max_examples=40)
 @given(st.sets(PAIRS, min_size=6), st.dictionaries(PAIRS, st.booleans(), max_size=6))
-def test_any_verdicts_give_a_tree_of_mutually_entailing_sets(model, labels):
+def test_any_answers_give_a_tree_whose_wordings_entail_their_heading(model, labels):
     nodes = grow(LETTERS, model, labels=[(*pair, label) for pair, label in labels.items()])
-    assert sorted(text for node in nodes for text in node.wordings) == sorted(LETTERS)
+    assert sorted(text for node in nodes for text in wordings(node)) == sorted(LETTERS)
     for node in nodes:
-        assert all(labels.get(pair, pair in model) for pair in both_ways(*node.wordings))
+        for text in wordings(node)[1:]:
+            assert labels.get((text, node.text), (text, node.text) in model)
+            assert labels.get((node.text, text), True)
         above = node
         for _ in LETTERS:
             above = above and above.parent
         assert above is None
-
-
-def test_a_word_that_the_model_overlooks_keeps_its_statement_apart_and_narrow():
-    general, specific = "朝食が美味しい", "朝食のパンが美味しい"
-    counts = grow([specific, general], lambda *_: True, {general: 5, specific: 2})
-    assert shape(counts) == {general: None, specific: general}
-    assert list(counts.values()) == [7, 2]

@@ -1,86 +1,23 @@
-"use strict";
-// Guests' text reaches the page through text nodes only.
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const number = (value) => value.toLocaleString("en");
-const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+// Reviewers' text reaches the page through text nodes only.
+const SENTENCES_AT_ONCE = 50;
+const STATEMENTS_AT_FIRST = 3;
+const TOPICS = 12;
+const MOST_APART = 12;
+const MOST_PERIODS = 24;
+const FEW_REVIEWS = 30;
 
-const WORDS = {
-  ja: {
-    other: "English",
-    title: data.negative ? "お客様が不満に感じていること" : "お客様に喜ばれていること",
-    summary: `口コミの文 ${number(data.mentions)} 件を、${number(data.statements.length)} 項目にまとめました。`,
-    starter: "お試し用の含意モデルによる結果です。モデルがラベルを付けた例文だけで学習しているため、誤りが多めに含まれます。",
-    search: "項目や口コミの文を検索",
-    group: "グループ",
-    everyone: "すべて",
-    groupName: (group) => `${group.name}（口コミ ${number(group.reviews)} 件）`,
-    apart: "このグループならではの声",
-    apartNote: "ほかのグループより明らかに多い項目です。倍率は、件数が少ないほど控えめに見積もっています。",
-    nothingApart: "ほかのグループとの差がはっきりした項目はありません。",
-    lift: (lift) => `${lift.toFixed(1)} 倍`,
-    statements: "項目",
-    mentions: "件数",
-    below: (text) => `「${text}」の下位項目`,
-    own: "指定",
-    found: (count) => (count ? `${number(count)} 項目が見つかりました。` : "該当する項目はありません。"),
-    support: (count, kinds) => `根拠となる文 ${number(count)} 件（${number(kinds)} 通りの表現）`,
-    groupSupport: (count) => `このグループで根拠となる文 ${number(count)} 件`,
-    merged: (texts) => `同じ意味の項目：${texts.join("／")}`,
-    columns: ["口コミの文", "件数", "確信度"],
-    labelled: "人が確認",
-    unfinished: "検索を途中で打ち切ったため、実際の件数はこれより多い可能性があります。--effort を大きくすると続きを検索します。",
-    more: (count) => `さらに表示（残り ${number(count)}）`,
-    cut: "ここでは件数の多い文だけを載せています。すべての文は links.jsonl にあります。",
-    method: `件数は、その項目を含意する文が口コミに現れた回数です。1 つの文が複数の項目に数えられることもあります。確信度はモデルの推定で、${data.threshold} 以上の文を採用し、人の判定がある場合はそちらを優先しています。`,
-    someGroups: `グループは、全 ${number(data.allGroups)} のうち口コミの多い ${number(data.groups.length)} を載せています。残りは groups.jsonl にあります。`,
-  },
-  en: {
-    other: "日本語",
-    title: data.negative ? "What guests complain about" : "What guests value",
-    summary: `${plural(data.mentions, "sentence")} from the reviews, gathered under ${plural(data.statements.length, "statement")}.`,
-    starter: "These results come from the starter entailment model. It learned from model-labelled examples alone, so expect mistakes.",
-    search: "Search statements and sentences",
-    group: "Group",
-    everyone: "All groups",
-    groupName: (group) => `${group.name} (${plural(group.reviews, "review")})`,
-    apart: "What sets this group apart",
-    apartNote: "Said clearly more often here than elsewhere. The fewer the mentions, the more cautious the ratio.",
-    nothingApart: "Nothing is said clearly more often here than elsewhere.",
-    lift: (lift) => `${lift.toFixed(1)}×`,
-    statements: "Statements",
-    mentions: "Mentions",
-    below: (text) => `Statements under ${text}`,
-    own: "yours",
-    found: (count) => (count ? `${plural(count, "statement")} found.` : "No statement found."),
-    support: (count, kinds) => `${plural(count, "mention")}, in ${plural(kinds, "wording")}`,
-    groupSupport: (count) => `${plural(count, "mention")} in this group`,
-    merged: (texts) => `Merged with: ${texts.join(" / ")}`,
-    columns: ["Supporting sentence", "Count", "Score"],
-    labelled: "confirmed",
-    unfinished: "The search was cut short, so there may be more. A higher --effort goes on with it.",
-    more: (count) => `Show more (${number(count)} left)`,
-    cut: "Only the most frequent sentences are listed here. All are in links.jsonl.",
-    method: `A count is how often the reviews hold a sentence that entails the statement, and one sentence can count for several. A score is the model's probability. Sentences from ${data.threshold} up are taken, unless people have decided otherwise.`,
-    someGroups: `The page holds the ${number(data.groups.length)} largest of ${number(data.allGroups)} groups. All are in groups.jsonl.`,
-  },
-};
-const PAGE = 50;
-
-const wide = matchMedia("(min-width: 60rem)");
+const wide = matchMedia("(min-width: 64rem)");
 const detail = byId("detail");
-const searchable = (text) =>
-  text.normalize("NFKC").toLowerCase().replace(/[ァ-ヶ]/g, (kana) => String.fromCharCode(kana.charCodeAt(0) - 96));
-const sentences = data.sentences.map(([text]) => searchable(text));
-const nodes = data.statements.map((node, id) => ({ ...node, id, children: [] }));
-const roots = [];
-for (const node of nodes) (nodes[node.parent]?.children ?? roots).push(node);
+const folded = data.sentences.map(([text]) => fold(text));
+const nodes = data.statements.map((node) => ({ ...node, folded: fold([node.statement, ...node.merged].join(" ")) }));
+const groupSizes = tally(data.groupOf);
+const periods = allPeriods();
 
 let language = navigator.language.startsWith("ja") ? "ja" : "en";
-let say, group, selected;
+let say, selected;
+let group = -1;
 let terms = [];
-const openAtFirst = roots.slice(0, 3).filter((node) => node.children.length < 8);
-let opened = new Set(openAtFirst);
+const opened = new Set();
 
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -88,58 +25,87 @@ function make(tag, properties, ...children) {
   return element;
 }
 
-const countOf = (node) => (group ? (group.counts[node.id] ?? 0) : node.count);
-const saidOf = (sentence) => (group ? (group.said[sentence] ?? 0) : data.sentences[sentence][1]);
-const matches = (text) => terms.every((term) => text.includes(term));
-const named = (node) => matches(searchable([node.statement, ...node.merged].join(" ")));
-const linksOf = (node) => {
-  const all = named(node);
-  return node.links.filter(([sentence]) => saidOf(sentence) && (all || matches(sentences[sentence])));
-};
-const isHit = (node) => (countOf(node) > 0 || node.own) && (named(node) || linksOf(node).length > 0);
-
-function quoted(text) {
-  const term = terms.find((each) => searchable(text).includes(each));
-  if (!term) return make("span", { lang: "ja" }, text);
-  const start = searchable(text).indexOf(term);
-  const end = start + term.length;
-  return make("span", { lang: "ja" }, text.slice(0, start), make("mark", {}, text.slice(start, end)), text.slice(end));
+function tally(keys) {
+  const counts = new Map();
+  for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return counts;
 }
 
-function branch(siblings, visible, most) {
-  const shown = siblings.filter((node) => visible.has(node)).sort((a, b) => countOf(b) - countOf(a));
-  return shown.map((node) => {
-    const bar = make("span", { className: "bar" });
-    bar.style.width = `${(100 * countOf(node)) / most}%`;
-    const label = make("span", {}, quoted(node.statement), node.own && make("span", { className: "tag" }, say.own));
-    const count = make("span", { className: "number" }, number(countOf(node)) + (node.complete ? "" : "+"));
-    node.button = make("button", { className: "statement", onclick: () => select(node) }, label, bar, count);
-    const below = make("ul", { hidden: !opened.has(node) }, ...branch(node.children, visible, most));
-    if (!below.children.length) {
-      return make("li", {}, make("div", { className: "row" }, make("span", { className: "leaf" }), node.button));
-    }
-    const fold = make("button", { className: "fold", ariaLabel: say.below(node.statement), ariaExpanded: !below.hidden });
-    fold.onclick = () => {
-      below.hidden = !below.hidden;
-      fold.ariaExpanded = !below.hidden;
-      opened[below.hidden ? "delete" : "add"](node);
-    };
-    return make("li", {}, make("div", { className: "row" }, fold, node.button), below);
+const inView = (reviews) => (group < 0 ? reviews : reviews.filter((review) => data.groupOf[review] === group));
+const size = () => (group < 0 ? REVIEWS : groupSizes.get(group));
+const plus = (some) => (some.every((node) => node.complete) ? "" : "+");
+const reach = (some) => new Set(some.flatMap((node) => inView(node.holders))).size;
+const saidIn = (sentence) => inView(data.sentences[sentence][1]).length;
+const matches = (text) => terms.every((term) => term.test(text));
+const linksOf = (node) => node.links.filter(([at]) => (matches(node.folded) || matches(folded[at])) && saidIn(at));
+const isHit = (node) => (node.seen > 0 || node.own) && (matches(node.folded) || linksOf(node).length > 0);
+const above = (node) => (nodes[node.parent] ? [nodes[node.parent], ...above(nodes[node.parent])] : []);
+const note = (text) => make("p", { className: "muted" }, text);
+
+// The text, with its supporting clause in bold and what was searched for marked.
+function quoted(text, start = 0, end = 0) {
+  const found = terms.map((term) => term.exec(fold(text))).filter(Boolean);
+  const hits = found.map((hit) => [hit.index, hit.index + hit[0].length]);
+  const cuts = [...new Set([0, start, end, text.length, ...hits.flat()])].sort((a, b) => a - b);
+  const pieces = cuts.slice(1).map((to, at) => {
+    const from = cuts[at];
+    let piece = text.slice(from, to);
+    if (hits.some((hit) => hit[0] <= from && to <= hit[1])) piece = make("mark", {}, piece);
+    return start <= from && to <= end ? make("b", {}, piece) : piece;
   });
+  return make("span", { lang: "ja" }, ...pieces);
 }
 
-function* above(node) {
-  while ((node = nodes[node.parent])) yield node;
+function statementList(some, most) {
+  const parentOf = (node) => above(node).find((other) => some.includes(other));
+  const branch = (parent) => {
+    const items = some.filter((node) => parentOf(node) === parent).map((node) => {
+      const bar = make("span", { className: "bar" });
+      bar.style.width = `${(100 * node.seen) / most}%`;
+      const label = make("span", {}, quoted(node.statement), node.own && make("span", { className: "tag" }, say.own));
+      const share = make("span", { className: "number" }, percent(node.seen, size()) + plus([node]));
+      node.button = make("button", { className: "statement", onclick: () => select(node) }, label, share, bar);
+      return make("li", {}, node.button, branch(node));
+    });
+    return items.length > 0 && make("ul", {}, ...items);
+  };
+  return branch(undefined);
 }
 
-function drawTree() {
-  const hits = nodes.filter(isHit).sort((a, b) => countOf(b) - countOf(a));
-  const visible = new Set(hits.flatMap((node) => [node, ...above(node)]));
-  if (!hits.includes(selected)) selected = wide.matches ? (hits.find(named) ?? hits[0]) : undefined;
-  for (const node of terms.length ? hits : selected ? [selected] : []) {
-    for (const parent of above(node)) opened.add(parent);
-  }
-  byId("tree").replaceChildren(...branch(roots, visible, Math.max(1, ...[...visible].map(countOf))));
+function topicCard(name, members, most) {
+  const isOpen = opened.has(name) || terms.length > 0;
+  let hidden = 0;
+  const sides = Object.entries(say.sides).map(([side, title]) => {
+    const all = members.filter((node) => node.polarity === side);
+    const shown = all.filter((node, at) => isOpen || at < STATEMENTS_AT_FIRST || node.own || node === selected);
+    hidden += all.length - shown.length;
+    return all.length > 0 && make("div", { className: side }, make("h3", {}, title), statementList(shown, most));
+  });
+  const more = make("button", { className: "more", id: `more-${name}` }, isOpen ? say.fewer : say.more(hidden));
+  more.onclick = () => {
+    opened[isOpen ? "delete" : "add"](name);
+    drawTopics();
+    byId(more.id)?.focus();
+  };
+  const title = make("h2", name ? { lang: "ja" } : {}, name || say.otherTopics);
+  const share = make("span", { className: "muted" }, say.topicShare(percent(reach(members), size()) + plus(members)));
+  const heading = make("div", { className: "heading" }, title, share, (hidden > 0 || (isOpen && !terms.length)) && more);
+  return make("section", { className: "card topic" }, heading, make("div", { className: "sides" }, ...sides));
+}
+
+function drawTopics() {
+  for (const node of nodes) Object.assign(node, { seen: inView(node.holders).length, button: undefined });
+  const hits = nodes.filter(isHit).sort((a, b) => b.seen - a.seen);
+  if (!hits.includes(selected)) selected = wide.matches ? (hits.find((node) => matches(node.folded)) ?? hits[0]) : undefined;
+  const topics = [...new Set(hits.map((node) => node.topic))].map((name) => {
+    const members = hits.filter((node) => node.topic === name);
+    return { name, members, reviews: reach(members) };
+  });
+  topics.sort((a, b) => b.reviews - a.reviews);
+  const rest = topics.splice(TOPICS).map((topic) => topic.name);
+  if (rest.length) topics.push({ name: "", members: hits.filter((node) => rest.includes(node.topic)) });
+  const most = Math.max(1, hits[0]?.seen ?? 1);
+  byId("topics").replaceChildren(...topics.map(({ name, members }) => topicCard(name, members, most)));
   byId("status").textContent = terms.length || !hits.length ? say.found(hits.length) : "";
   drawDetail();
 }
@@ -149,71 +115,107 @@ function select(node) {
   drawDetail();
 }
 
-function drawDetail() {
-  for (const node of nodes) if (node.button) node.button.ariaCurrent = node === selected;
-  detail.hidden = !selected;
-  if (!selected) return;
-  const links = linksOf(selected).sort(([a], [b]) => saidOf(b) - saidOf(a));
+// Months, or quarters or years where there would be too many, with none left out between.
+function allPeriods() {
+  const months = data.months.map((month) => 12 * month.slice(0, 4) + (month.slice(5) - 1));
+  const length = [1, 3].find((each) => months.at(-1) - months[0] < each * MOST_PERIODS) ?? 12;
+  const steps = months.map((month) => Math.floor(month / length));
+  const first = Math.max(steps[0], steps.at(-1) - MOST_PERIODS);
+  const names = Array.from({ length: steps.at(-1) - first + 1 }, (_, at) => {
+    const [year, month] = [Math.floor(((first + at) * length) / 12), ((first + at) * length) % 12];
+    return { 1: `${year}-${String(month + 1).padStart(2, "0")}`, 3: `${year} Q${month / 3 + 1}`, 12: `${year}` }[length];
+  });
+  return { names, of: (review) => steps[data.monthOf[review]] - first };
+}
+
+function trend(node) {
+  if (periods.names.length < 2) return undefined;
+  const [counts, sizes] = [node.holders, [...data.monthOf.keys()]].map((reviews) => tally(inView(reviews).map(periods.of)));
+  const points = periods.names.map((name, at) => ({ name, count: counts.get(at) ?? 0, total: sizes.get(at) ?? 0 }));
+  const shareOf = ({ count, total }) => count / (total || 1);
+  const sure = points.filter(({ total }) => total >= FEW_REVIEWS);
+  const highest = Math.max(...sure.map(shareOf), 0) || Math.max(...points.map(shareOf)) || 1;
+  const reading = note(" ");
+  const bars = points.map((point) => {
+    const bar = make("span", { className: sure.includes(point) ? "" : "thin" });
+    bar.style.height = `${100 * Math.min(1, shareOf(point) / highest)}%`;
+    const words = say.period(point.name, point.count, point.total);
+    const read = () => (reading.textContent = words);
+    read();
+    return make("button", { ariaLabel: words, onfocus: read, onpointerenter: read }, bar);
+  });
+  const ends = (left, right) => make("div", { className: "ends muted" }, make("span", {}, left), make("span", {}, right));
+  const caption = make("figcaption", {}, ends(say.trend, `0 – ${percent(highest, 1)}`));
+  const chart = make("div", { className: "chart" }, ...bars);
+  return make("figure", {}, caption, chart, ends(periods.names[0], periods.names.at(-1)), reading, sure.length < points.length && note(say.thin));
+}
+
+function sentenceTable(links) {
   const cell = (tag, index, ...content) => make(tag, { className: index ? "number" : "" }, ...content);
   const head = make("thead", {}, make("tr", {}, ...say.columns.map((name, index) => cell("th", index, name))));
   const body = make("tbody", {});
   const more = make("button", { className: "more" });
   more.onclick = () => {
-    for (const [sentence, score, labelled] of links.splice(0, PAGE)) {
-      const tag = labelled && make("span", { className: "tag" }, say.labelled);
-      const text = cell("td", 0, quoted(data.sentences[sentence][0]), tag);
-      body.append(make("tr", {}, text, cell("td", 1, number(saidOf(sentence))), cell("td", 2, score.toFixed(2))));
+    for (const [at, start, end, score, labelled] of links.splice(0, SENTENCES_AT_ONCE)) {
+      const text = cell("td", 0, quoted(data.sentences[at][0], start, end), labelled && make("span", { className: "tag" }, say.labelled));
+      body.append(make("tr", {}, text, cell("td", 1, number(saidIn(at))), cell("td", 2, score.toFixed(2))));
     }
     more.textContent = say.more(links.length);
     more.hidden = !links.length;
   };
-  const note = (text) => make("p", { className: "muted" }, text);
+  more.onclick();
+  return body.children.length > 0 && make("div", {}, make("table", {}, head, body), more);
+}
+
+function drawDetail() {
+  for (const node of nodes) if (node.button) node.button.ariaCurrent = node === selected;
+  detail.hidden = !selected;
+  if (!selected) return;
   const parts = [
     make("h2", { lang: "ja" }, selected.statement),
-    note(group ? say.groupSupport(countOf(selected)) : say.support(selected.count, selected.sentences)),
-    !selected.complete && note(say.unfinished),
+    make("p", {}, say.support(number(selected.seen) + plus([selected]), size(), percent(selected.seen, size()))),
     selected.merged.length > 0 && note(say.merged(selected.merged)),
-    links.length > 0 && make("table", {}, head, body),
-    more,
+    trend(selected),
+    sentenceTable(linksOf(selected).sort(([a], [b]) => saidIn(b) - saidIn(a))),
     selected.links.length < selected.sentences && note(say.cut),
   ];
-  more.onclick();
   detail.replaceChildren(...parts.filter(Boolean));
-  detail.tabIndex = wide.matches ? 0 : -1;
+  Object.assign(detail, { className: `card ${selected.polarity}`, tabIndex: wide.matches ? 0 : -1 });
   if (wide.matches) byId("side").append(detail);
-  else selected.button.parentElement.after(detail);
+  else selected.button.after(detail);
 }
 
 function drawApart() {
-  const lifts = Object.entries(group?.lifts ?? {}).sort(([, a], [, b]) => b - a);
-  byId("apart").hidden = !group;
+  const lifts = [...(data.groups[group]?.lifts ?? [])].sort(([, a], [, b]) => b - a);
+  byId("apart").hidden = group < 0;
   byId("apart-note").textContent = lifts.length ? say.apartNote : say.nothingApart;
-  const items = lifts.slice(0, 12).map(([id, lift]) => {
+  const items = lifts.slice(0, MOST_APART).map(([at, lift]) => {
     const onclick = () => {
       byId("search").value = "";
       terms = [];
-      selected = nodes[id];
-      drawTree();
+      selected = nodes[at];
+      drawTopics();
       selected.button.focus();
     };
-    return make("li", {}, make("button", { onclick }, make("span", { lang: "ja" }, nodes[id].statement), make("b", {}, say.lift(lift))));
+    const label = make("span", { lang: "ja" }, nodes[at].statement);
+    return make("li", { className: nodes[at].polarity }, make("button", { onclick }, label, make("b", {}, say.lift(lift))));
   });
   byId("apart-list").replaceChildren(...items);
 }
 
 function draw() {
-  say = WORDS[language];
+  say = TEXTS[language];
   document.documentElement.lang = language;
   document.title = say.title;
   for (const element of document.querySelectorAll("[data-say]")) element.textContent = say[element.dataset.say];
   Object.assign(byId("language"), { textContent: say.other, lang: language === "ja" ? "en" : "ja" });
-  byId("summary").textContent = say.summary;
-  byId("method").textContent = `${say.method} ${data.groups.length < data.allGroups ? say.someGroups : ""}`;
+  const summary = [say.summary, data.read > REVIEWS && say.sampled, data.top && say.top, plus(nodes) && say.atLeast];
+  byId("summary").textContent = summary.filter(Boolean).join(language === "ja" ? "" : " ");
   byId("grouping").hidden = !data.groups.length;
   byId("group").replaceChildren(new Option(say.everyone));
-  for (const each of data.groups) byId("group").add(new Option(say.groupName(each), each.name, false, each === group));
+  data.groups.forEach(({ name }, at) => byId("group").add(new Option(say.groupName(name, groupSizes.get(at)), name, false, at === group)));
   drawApart();
-  drawTree();
+  drawTopics();
 }
 
 byId("language").onclick = () => {
@@ -221,16 +223,14 @@ byId("language").onclick = () => {
   draw();
 };
 byId("search").oninput = (event) => {
-  terms = searchable(event.target.value).split(/\s+/).filter(Boolean);
-  opened = new Set(openAtFirst);
+  terms = searchTerms(event.target.value);
   selected = undefined;
-  drawTree();
+  drawTopics();
 };
 byId("group").onchange = (event) => {
-  group = data.groups[event.target.selectedIndex - 1];
-  selected = undefined;
+  group = event.target.selectedIndex - 1;
   drawApart();
-  drawTree();
+  drawTopics();
 };
-wide.onchange = drawTree;
+wide.onchange = drawTopics;
 draw();

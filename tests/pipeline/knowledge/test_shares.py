@@ -1,24 +1,17 @@
 import numpy as np
-import pyarrow as pa
+from scipy.sparse import csr_array
 
-from konkyo_pipeline.knowledge.groups import group_statements
+from konkyo_pipeline.knowledge.shares import group_table
 
 
 def analyse(counts, sizes):
-    """`counts` is by group and statement, each statement having itself as its one sentence."""
+    """`counts` has the supporting reviews by group and statement. Each says it twice."""
     texts = sorted({text for _, text in counts})
-    links = pa.table({"statement_id": texts, "statement": texts, "sentence": texts})
-    mentions = pa.Table.from_pylist(
-        [
-            {"group": group, "text": text, "count": count}
-            for (group, text), count in counts.items()
-            if count
-        ]
-    )
-    sized = pa.table(
-        {"group": list(sizes), "reviews": [1] * len(sizes), "sentences": list(sizes.values())}
-    )
-    rows = group_statements(links, mentions, sized).to_pylist()
+    groups = [group for group, size in sizes.items() for _ in range(size)]
+    mentions = np.zeros((len(texts), len(groups)), np.int64)
+    for (group, text), count in counts.items():
+        mentions[texts.index(text), groups.index(group) :][:count] = 2
+    rows = group_table(groups, texts, csr_array(mentions)).to_pylist()
     return {(row["group"], row["statement"]): row for row in rows}
 
 
@@ -52,3 +45,14 @@ def test_groups_that_differ_by_chance_alone_have_nothing_distinctive():
 def test_a_lone_group_is_as_expected():
     rows = analyse({("a", "sea"): 40}, {"a": 100})
     assert (rows["a", "sea"]["lift"], distinctive(rows)) == (1, set())
+
+
+def test_a_share_counts_a_review_once_and_leaves_out_those_of_no_group():
+    rows = analyse({("a", "sea"): 4, (None, "sea"): 9}, {"a": 10, None: 20})
+    (row,) = rows.values()
+    assert (row["count"], row["supporting_reviews"], row["reviews"], row["share"]) == (
+        8,
+        4,
+        10,
+        0.4,
+    )
