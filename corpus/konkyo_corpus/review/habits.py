@@ -26,7 +26,9 @@ LEAST_PROBABILITY = 1e-4
 """A model that is surer than this is no more often right."""
 ITEM_PENALTY = 8.0
 WORD_PENALTY = 1.5
+"""The L2 penalties of the regressions for an item's votes and for a word's marks."""
 MEASURE_SCALE = 2.0
+"""How far the weights of overlaps, risks and suggestions are expected to stray from 0."""
 ITERATIONS = 25
 
 Suggestions = Sequence[Mapping[str, Suggestion]]
@@ -55,7 +57,7 @@ def learn_habits(
     counts = vote_counts(kind, records)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     opinions, prior = _opinions(kind, len(records), suggestions)
-    risks, marks = _word_risks(kind, records, features, shares, suggestions)
+    risks, marks = _word_risks(records, features, shares)
     known = np.hstack([features.measures, risks, opinions])
     rows = side_by_side(
         [features.groups, MEASURE_SCALE * _centred(known), np.ones((len(known), 1))]
@@ -93,11 +95,7 @@ def _log_probabilities(kind: TaskKind, suggestion: Suggestion) -> list[float]:
 
 
 def _word_risks(
-    kind: TaskKind,
-    records: Sequence[Record],
-    features: Features,
-    shares: Vector,
-    suggestions: Suggestions,
+    records: Sequence[Record], features: Features, shares: Vector
 ) -> tuple[Vector, Vector]:
     """How likely workers are to mark the words that the premise lacks, and whether they did.
 

@@ -32,6 +32,7 @@ from konkyo_corpus.review.posterior import vote_weight
 from konkyo_corpus.tasks import UNKNOWN, TaskKind
 
 HABIT_WEIGHT = 0.9
+"""Like every number here, it was chosen on JRTE's BASE and APPEND, less their `test` rows."""
 USUAL_ANSWERS = 20
 """A worker's record starts with this many answers of the crowd's usual accuracy."""
 

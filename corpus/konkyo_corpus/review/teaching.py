@@ -23,6 +23,7 @@ from konkyo_corpus.review.results import Progress
 from konkyo_corpus.tasks import TaskKind
 
 VECTOR_SCALE = 2**0.5
+"""The encoder's vector weighs as much as n-grams and words together, as in a trained model."""
 CANDIDATES = 500
 PICKED = 100
 """Of the least sure `CANDIDATES`, this many are put in order one by one."""
