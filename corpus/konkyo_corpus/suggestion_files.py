@@ -155,6 +155,6 @@ def _by_label(kind: TaskKind, value: object) -> dict[str, float]:
 
 def _probability(value: object) -> float:
     with suppress(ValueError):
-        if 0 <= (number := float(fold(as_text(value)))) <= 1:
+        if 0 <= (number := float(fold(as_text(value)).replace(",", "."))) <= 1:
             return number
     raise BadValue(f"{value!r:.40} is no probability. Use a number from 0 to 1.")
