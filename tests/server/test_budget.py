@@ -244,3 +244,20 @@ def test_any_kind_keeps_to_its_budget_through_lapses_and_refits(
     tested = [row for row in found if row.split == "test"]
     assert tested
     assert all(2 * row.votes[row.majority] > per_item for row in tested if row.majority)
+
+
+def test_a_worker_is_told_when_the_last_of_the_budget_is_out_with_others(app, engine):
+    campaign = make_campaign(
+        engine, split_pairs(20), budget=1.5, platform="prolific", prolific_code="DONE"
+    )
+    first, second, third, last = (Worker(app, campaign, name) for name in "abcd")
+    assert first.do() and second.do() and third.take()
+    told = last.standing()
+    assert (last.take(), told["shortage"], told["must_return"]) == (None, "all_taken", True)
+
+
+def test_a_refit_sends_no_item_that_became_a_check_back_to_workers(project, engine):
+    campaign = make_campaign(engine, split_pairs(20), budget=1.5)
+    extend_campaign(engine, campaign, [], [replace(pairs(1)[0], label="entailment")])
+    refit_budget(project, engine, campaign)
+    assert status(engine, campaign).finished == 1

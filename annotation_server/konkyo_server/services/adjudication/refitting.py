@@ -42,16 +42,14 @@ def refit_budget(project: Project, engine: Engine, campaign: Campaign) -> None:
 def _save(connection: Connection, campaign: Campaign, fitted: Mapping[int, _Fitted]) -> None:
     """Answers may have come in since the model read them. Those count as usual workers' do."""
     tallies: list[dict[str, Any]] = []
-    decided = items.c.id.in_(fitted) & items.c.label.is_not(None)
+    # A decided item keeps the label that its author saw, and one that became a check stays unasked.
+    kept = items.c.label.is_not(None) | (items.c.finished & items.c.votes.is_(None))
     now = select(*items.c["id", "split", "needed", "votes"])
-    for item, split, needed, votes in connection.execute(
-        now.where(items.c.id.in_(fitted), items.c.label.is_(None))
-    ):
+    for item, split, needed, votes in connection.execute(now.where(items.c.id.in_(fitted), ~kept)):
         seen, scores = fitted[item]
         prior = prior_of(campaign.kind, seen or {}, scores)
         standing = under_budget(campaign, split, votes or {}, prior, needed)
         tallies.append(standing | {"item": item, "unfitted": votes != seen or None})
     if tallies:
         connection.execute(SAVE_TALLY, tallies)
-    # A decided item keeps the label that its author saw.
-    connection.execute(update(items).where(decided).values(unfitted=None))
+    connection.execute(update(items).where(items.c.id.in_(fitted), kept).values(unfitted=None))

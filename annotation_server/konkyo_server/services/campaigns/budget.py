@@ -6,7 +6,7 @@ by `priority`, when a worker finds too little to do. The label model only refres
 from the side, so no worker waits for it, and all that a restart needs is in the items' rows.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, floor
 
@@ -66,16 +66,16 @@ def open_budget(connection: Connection, campaign: Campaign) -> None:
         )
 
 
-def grant_judgments(
-    connection: Connection, campaign: Campaign, count: int, worker_id: int | None = None
-) -> int:
-    """Ask for one more judgment on up to `count` items that the worker has not met; say how many.
+def worth_asking(
+    connection: Connection, campaign: Campaign, count: int, person: str
+) -> Sequence[int]:
+    """Up to `count` items that the budget would ask this person about, the most doubtful first.
 
     Only items that the budget would reach anyway are taken, in step with the first judgments. So
     a worker who is early, or has met the doubtful items, does not spend it on sure ones.
     """
     if not campaign.rules.budget:
-        return 0
+        return ()
     spare, share_judged = _spare(connection, campaign)
     reached = (
         select(*items.c["id", "priority"])
@@ -85,11 +85,17 @@ def grant_judgments(
         .limit(ceil(spare * share_judged))
         .subquery()
     )
-    person = select(workers.c.person).filter_by(id=worker_id).correlate(None).scalar_subquery()
     theirs = assignments.c.worker_id.in_(select(workers.c.id).filter_by(person=person))
     met = exists().where(theirs, assignments.c.item_id == reached.c.id)
     best = select(reached.c.id).where(~met).order_by(reached.c.priority.desc(), reached.c.id.desc())
-    if chosen := connection.scalars(best.limit(count)).all():
+    return connection.scalars(best.limit(count)).all()
+
+
+def grant_judgments(
+    connection: Connection, campaign: Campaign, count: int, person: str = ""
+) -> int:
+    """Ask for one more judgment on the items that are `worth_asking`, and say how many they are."""
+    if chosen := worth_asking(connection, campaign, count, person):
         unsettled = dict.fromkeys(("majority", "probability", "priority"))
         granted = update(items).values(needed=1, reserved=items.c.reserved + 1, finished=False)
         connection.execute(granted.where(items.c.id.in_(chosen)).values(unsettled))
