@@ -26,6 +26,7 @@ from konkyo_server.services.reports.agreement import crowd_report
 from konkyo_server.services.vectors import read_vectors
 from tests.server.adjudicating import answered, imported, item, settle, voted
 from tests.server.conftest import sqlite_only
+from tests.server.crowd import make_campaign
 
 NEXT = "/dashboard/campaigns/base/adjudicate/next"
 _PATIENCE_SECONDS = 120
@@ -58,7 +59,7 @@ def solo_campaign(engine, count=120):
 @sqlite_only
 def test_a_slow_report_never_holds_up_a_request(app, engine, monkeypatch):
     campaign, reports = answered(app, engine, 4), app.state.background
-    may_finish, results = threading.Semaphore(0), iter(["first", "second"])
+    may_finish, results = threading.Semaphore(0), iter(["first", "second", "third"])
     monkeypatch.setattr(reports, "run", lambda *_: may_finish.acquire() and next(results))
     monkeypatch.setattr(background, "REST_SECONDS", 0)
 
@@ -76,6 +77,9 @@ def test_a_slow_report_never_holds_up_a_request(app, engine, monkeypatch):
     settle(engine, campaign, "item0", label="entailment")
     assert latest() == background.Report("first", current=False)
     assert finish() == "second"
+    make_campaign(engine, name="later")
+    assert not latest().current
+    assert finish() == "third"
     monkeypatch.setattr(reports, "_refresh", lambda *_: None)
     moderate(engine, campaign, 1, "discard")
     assert latest().value is None

@@ -15,12 +15,13 @@ from sqlalchemy.exc import OperationalError
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_server.db.engine import connect, reading
-from konkyo_server.db.tables.campaigns import items
+from konkyo_server.db.tables.campaigns import campaigns, items
 from konkyo_server.services.adjudication.decisions import latest_decision
 from konkyo_server.services.campaigns.budget import is_unfitted
 from konkyo_server.services.campaigns.store import Campaign, list_campaigns
 from konkyo_server.services.campaigns.tallies import answers_version
 from konkyo_server.services.jobs import REFIT, Job
+from konkyo_server.services.release.open_checks import IS_OPEN
 from konkyo_server.services.suggestions import latest_suggestion
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class Background:
         covered = [campaign]
         if job.whole_project:
             covered = [c for c in list_campaigns(connection) if c.simulated == campaign.simulated]
-        version, owner = _state(connection, job, covered)
+        version, owner = _state(connection, covered)
         with self._guard:
             slot = self._slots.get((job, covered[0].id))
             # What holds a deleted campaign's or a discarded worker's answers is never shown again.
@@ -152,15 +153,15 @@ class Background:
             pool.shutdown(kill_workers=True)
 
 
-def _state(
-    connection: Connection, job: Job[Any], covered: Sequence[Campaign]
-) -> tuple[object, object]:
+def _state(connection: Connection, covered: Sequence[Campaign]) -> tuple[object, object]:
     """What a report is outdated by, and what it is voided by."""
     answers = [answers_version(connection, campaign) for campaign in covered]
     version: list[object] = [answers, [campaign.revision for campaign in covered]]
-    if job.follows_authors:
-        version += [latest_decision(connection, campaign) for campaign in covered]
-        version.append(latest_suggestion(connection))
+    version += [latest_decision(connection, campaign) for campaign in covered]
+    version.append(latest_suggestion(connection))
+    # Their checks decide which rows a release takes.
+    open_ones = select(*campaigns.c["id", "revision"]).where(IS_OPEN)
+    version.append(sorted(connection.execute(open_ones)))
     return version, ([c.created_at for c in covered], [each.discarded_at for each in answers])
 
 

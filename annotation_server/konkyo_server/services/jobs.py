@@ -22,12 +22,10 @@ T_co = TypeVar("T_co", covariant=True)
 
 @dataclass(frozen=True)
 class Job(Generic[T_co]):
-    """A report on a campaign, which is made again whenever the answers change."""
+    """A report on a campaign, which is made again whenever answers or decisions change."""
 
     make: Callable[[Project, Engine, Campaign], T_co]
     """A module's own function. Its result must unpickle without a heavy library."""
-    follows_authors: bool = True
-    """Whether decisions and suggestions change it too."""
     whole_project: bool = False
     """Whether one report serves, and draws on, all the real campaigns or all the simulated ones."""
     quick_up_to: int = 0
@@ -45,6 +43,6 @@ def _order(project: Project, engine: Engine, campaign: Campaign) -> Order:
     return review_order(project, engine, campaign)
 
 
-CROWD = Job(_crowd, follows_authors=False, quick_up_to=2_000)
+CROWD = Job(_crowd, quick_up_to=2_000)
 ORDER = Job(_order)
 REFIT = Job(refit_budget)
