@@ -23,7 +23,7 @@ from sqlalchemy import (
 from konkyo_server.db.prepared import IDS, Prepared
 from konkyo_server.db.tables.campaigns import ITEM_IS_VACANT, items
 from konkyo_server.db.tables.crowd import TASK_IS_OPEN, TaskState, assignments, tasks
-from konkyo_server.services.campaigns.budget import grant_judgments
+from konkyo_server.services.campaigns.budget import grant_judgments, worth_asking
 from konkyo_server.services.campaigns.states import AWAITS_WORKERS, IN_PLAY
 from konkyo_server.services.campaigns.store import Campaign
 from konkyo_server.services.crowd.persons import IDS_OF_PERSON
@@ -96,7 +96,7 @@ def draw(connection: Connection, campaign: Campaign, worker: Row[Any], now: floa
         pool |= {"after": 0, "who": worker.person}
         drawn = list(connection.execute(_UNSEEN, pool))
         if len(drawn) < size and grant_judgments(
-            connection, campaign, size - len(drawn), worker.id
+            connection, campaign, size - len(drawn), worker.person
         ):
             drawn = list(connection.execute(_UNSEEN, pool))
     if (new := len(drawn)) < size:
@@ -138,7 +138,7 @@ def expire_lapsed(connection: Connection, campaign: Campaign, now: float) -> Non
 def has_work_for(
     connection: Connection, campaign: Campaign, person: str, last_item: int, now: float
 ) -> bool:
-    """Whether `draw` would find the person an item, short of spending more of a budget."""
+    """Whether `draw` would find the person an item."""
     pool = {"campaign": campaign.id, "count": 1, "who": person}
     if any(connection.execute(_OPEN_TO_THEM, pool | {"after": n}).first() for n in (last_item, 0)):
         return True
@@ -146,7 +146,7 @@ def has_work_for(
     return any(
         connection.scalar(free, {"ids": item_ids(task.layout), "who": person})
         for task in _lapsed(connection, campaign, now)
-    )
+    ) or bool(worth_asking(connection, campaign, 1, person))
 
 
 def shortage(
@@ -163,8 +163,6 @@ def shortage(
         return None
     if not any_item(AWAITS_WORKERS):
         return "finished"
-    if campaign.rules.budget and any_item(items.c.priority.is_not(None), IN_PLAY, ~_MET):
-        return None
     return "all_taken" if any_item(AWAITS_WORKERS, ~HAS_PLACE) else "all_seen"
 
 
