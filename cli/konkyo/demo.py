@@ -4,13 +4,14 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from konkyo.steps.organizing import organize
 from konkyo.steps.pairing import filter_and_pair
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.project import Project
 from konkyo_corpus.record_files import read_records
 from konkyo_pipeline.filters.report import Funnel
-from konkyo_pipeline.knowledge.organizing import Knowledge, organize
+from konkyo_pipeline.knowledge.organizing import Knowledge
 from konkyo_pipeline.models.load import Entailment, load_entailment
 from konkyo_pipeline.pairing import Round
 from konkyo_server.db import opened
@@ -23,7 +24,7 @@ OPEN_CAMPAIGN, SIMULATED_CAMPAIGN = "demo", "simulated"
 
 _MARKER = ".konkyo-demo"
 _PAIRS = 300
-_STATEMENTS = 60
+_STATEMENTS = 40
 
 
 def build_demo(
@@ -48,7 +49,7 @@ def build_demo(
             )
             if simulated:
                 _answer_like(model, project, pairs.path)
-    return pairs, organize(project, model=model, top=_STATEMENTS)
+    return pairs, organize(project, top=_STATEMENTS)
 
 
 def _claim(project: Project) -> Path:
