@@ -96,10 +96,44 @@ def _tables_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     ]
 
 
+@contextmanager
+def unpacked(paths: Iterable[Path]) -> Iterator[list[Path]]:
+    """`input_files`, with each zip archive of several files taken for a folder."""
+    with tempfile.TemporaryDirectory(prefix="konkyo-") as scratch:
+        places = (
+            _as_folder(path, Path(scratch, str(n), path.name)) for n, path in enumerate(paths)
+        )
+        yield input_files(places)
+
+
+def _as_folder(path: Path, folder: Path) -> Path:
+    if path.suffix.lower() != ".zip" or not zipfile.is_zipfile(path):
+        return path
+    with _archive(path, path) as archive:
+        if len(members := archive.infolist()) == 1:
+            return path
+        check_expansion(path, path.stat().st_size, sum(one.file_size for one in members))
+        archive.extractall(folder)
+    return folder
+
+
+@contextmanager
+def _archive(path: Path, source: Path | IO[bytes]) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise KonkyoError(
+            "{path} is a damaged or locked zip file or workbook ({cause}). Unzip it or save it "
+            "again.",
+            path=path,
+            cause=error,
+        ) from None
+
+
 def _unzip(path: Path, stream: IO[bytes], stack: ExitStack) -> tuple[IO[bytes], str]:
     """The table in a zip archive and its suffix. A workbook is a zip file too, and stays one."""
-    try:
-        archive = zipfile.ZipFile(stream)
+    with _archive(path, stream) as archive:
         if not _WORKBOOK_PARTS.isdisjoint(archive.namelist()):
             stream.seek(0)
             return stream, _suffix(path)
@@ -114,13 +148,6 @@ def _unzip(path: Path, stream: IO[bytes], stack: ExitStack) -> tuple[IO[bytes], 
         unzipped = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         with archive.open(tables[0]) as table:
             shutil.copyfileobj(table, unzipped)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise KonkyoError(
-            "{path} is a damaged or locked zip file or workbook ({cause}). Unzip it or save it "
-            "again.",
-            path=path,
-            cause=error,
-        ) from None
     unzipped.seek(0)
     return unzipped, _suffix(Path(tables[0].filename))
 
