@@ -29,6 +29,7 @@ def test_a_short_claim_stands_alone_in_any_domain(text):
         ("【期間限定】味噌つけ麺セット", "heading"),
         ("味:とても良いです。", "heading"),
         ("春の特別ご優待プラン♪", "no predicate"),
+        ("麺の太さ とても良いです", "run together"),
         ("麺はとても太くて", "trails off"),
         ("麺は太いのですが。", "trails off"),
         ("麺が太いです...", "trails off"),

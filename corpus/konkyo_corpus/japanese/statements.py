@@ -14,6 +14,7 @@ from konkyo_corpus.japanese.words import Word, listed, words
 LONGEST_STATEMENT = 22
 """In characters."""
 _CLAIM_WORDS = range(2, 5)
+_LONGEST_WITH_NO_VERB = 15
 
 _LETTER = "ぁ-ゖァ-ヺー一-鿿々〆"
 # What follows the last word: closing marks, emoji, faces and asides.
@@ -29,6 +30,7 @@ _HEADING = re.compile(
 )
 _BRACKETS = (("「", "」"), ("『", "』"), ("(", ")"))
 _CUT_OFF = re.compile(r"\.\.|・・|、、|。。|[、,]$")
+_RUN_ON = re.compile(f"[{_LETTER}] [{_LETTER}]")
 _POLITE_ENDING = re.compile("(?:です|ます|ません|でした|ました|かった)[ねよ]?$")
 _OPENS_MID_SENTENCE = re.compile(
     "[をんっゃゅょー]|[がはもにのと][、 ]|と(?:いう|言う|思)|って|な[どの]"
@@ -47,7 +49,7 @@ _CONTEXT = listed(
     "兎に角 何と 寧ろ 因みに 尚 御負け 流石 相変わらず 相変わる 実際 確か 正直 肝心 両方 同様 "
     "他 其の他 以外 次 前回 今回 今度 次回 今日 昨日 先日 今年 去年 最後 最初 結果 結局 一方 逆 "
     "通り 上記 一応 まあ 私 自分 主人 旦那 夫 妻 嫁 家内 母 父 両親 娘 息子 孫 彼 彼女"
-    " 友人 友達 連れ 一同"
+    " 友人 友達 連れ 一同 割"
 )
 _ANYTHING = listed(
     "所 点 旅 旅行 滞在 利用 時間 一時 思い出 機会 気分 気持ち 感じ 印象 期待 以上 全体 内容 "
@@ -76,6 +78,8 @@ def fragment_fault(text: str) -> str | None:
         return "half of a quotation"
     if _OPENS_MID_SENTENCE.match(body):
         return "the end of another sentence"
+    if _RUN_ON.search(body):
+        return "several pieces run together"
     if "?" in tail:
         return "a question"
     if _CUT_OFF.search(text):
@@ -94,7 +98,10 @@ def _ending_fault(sentence: Sequence[Word]) -> str | None:
     if last.inflection or last.kind == "助詞":
         return "a sentence that trails off"
     has_subject = any(word.kind == "助詞" and word.form in ("が", "は", "も") for word in sentence)
-    return None if has_subject and _is_verdict(last) else "a heading, with no predicate"
+    is_brief = last.end <= _LONGEST_WITH_NO_VERB
+    return (
+        None if has_subject and is_brief and _is_verdict(last) else "a heading, with no predicate"
+    )
 
 
 def _is_verdict(word: Word) -> bool:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from functools import partial
 from math import ceil
 from typing import Unpack
 
@@ -29,8 +30,8 @@ logger = logging.getLogger(__name__)
 _TOKENISER_SAMPLE = 20_000
 _SMALLEST_ROUND = 20
 _USEFUL_SHARES = (0.3, 0.6)
-# On real reviews the ready model is stricter than models trained on JRTE, by 5 to 10 points.
-_READY_THRESHOLD = 0.2
+# On real reviews the ready model is a little stricter than models trained on JRTE.
+_READY_THRESHOLD = 0.3
 
 
 def pair_base(
@@ -109,12 +110,13 @@ def _pairs(
         return Neighbourhood(project, settings, texts, hypotheses, ranks).pairs(ranks)
     depth = min(forecast.DEEPEST_RANK, len(texts) - 1)
     around = Neighbourhood(project, settings, texts, hypotheses, range(1, depth + 1))
-    plan = forecast.choose_plan(
-        forecast.fitted_chances(around, estimate, settings.seed),
-        settings.sample,
+    choose = partial(
+        forecast.choose_plan,
+        wanted=settings.sample,
         fewest=settings.sample if settings.is_given("sample") else _SMALLEST_ROUND,
         all_hypotheses=settings.is_given("hypotheses"),
     )
+    plan = forecast.plan_round(around, estimate, choose, settings.seed)
     return around.pairs(plan.ranks, plan.hypotheses)
 
 

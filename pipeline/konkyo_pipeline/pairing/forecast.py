@@ -5,7 +5,7 @@ on rank, similarity and support extends that to all the pairs. Only whole ranks 
 left: picking pairs by their own scores would hand the model's blind spots to the corpus.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 
@@ -20,13 +20,13 @@ from konkyo_pipeline.pairing.neighbours import Neighbourhood, lot
 DEEPEST_RANK = 300
 MOST_PREMISES = 25
 """For one hypothesis."""
-TARGET_SHARE = 0.4
-"""JRTE's first round has about this share of entailments."""
-LEAST_SHARE = 0.38
+TARGET_SHARE = 0.39
+"""JRTE's first round has this share of entailments."""
+LEAST_SHARE = 0.37
 
 _FEWEST_PREMISES = 5
 _FEWEST_HYPOTHESES = 5
-_PROBES = 800
+_PROBES = 500
 _FORECAST_SAMPLE = 400
 # Some pairs go to the expert, and count toward no quota.
 _SPARE = 1.1
@@ -52,23 +52,42 @@ def expected_share(estimate: Estimate, shuffled: Sequence[tuple[str, str]]) -> f
     return round(float(estimate(shuffled[:_FORECAST_SAMPLE]).mean()), 3)
 
 
-def fitted_chances(around: Neighbourhood, estimate: Estimate, seed: int) -> Chances:
-    """A chance of entailment for every hypothesis and rank, from the scores of a few."""
+def plan_round(
+    around: Neighbourhood, estimate: Estimate, choose: Callable[[Chances], Plan], seed: int
+) -> Plan:
+    """Score pairs of all ranks to find a plan, then pairs of that plan to make it exact."""
+    depth = len(around.ranks)
+    # Near ranks come as often as far ones on a log scale.
+    cells = {
+        (row, int((depth + 1) ** chance) - 1)
+        for row, chance in _probes(len(around.hypotheses), seed)
+    }
+    draft = choose(_fitted_chances(around, estimate, cells))
+    cells |= {
+        (row, draft.ranks[int(len(draft.ranks) * chance)] - 1)
+        for row, chance in _probes(draft.hypotheses, seed)
+    }
+    return choose(_fitted_chances(around, estimate, cells))
+
+
+def _probes(hypotheses: int, seed: int) -> Iterator[tuple[int, float]]:
+    """Each hypothesis in turn, with a random number from 0 to 1."""
+    for number in range(_PROBES):
+        yield number * hypotheses // _PROBES, int.from_bytes(lot(seed, number)[:4]) / 2**32
+
+
+def _fitted_chances(
+    around: Neighbourhood, estimate: Estimate, cells: Iterable[tuple[int, int]]
+) -> Chances:
+    """A chance of entailment for every hypothesis and rank, from the scores of a few cells."""
     support = np.log([[hypothesis.support] for hypothesis in around.hypotheses])
     rank, similarity = np.log([around.ranks]), around.similarities
-    columns = np.broadcast_arrays(rank, support, rank * support, similarity)
-    standard = [(each - each.mean()) / (each.std() or 1) for each in columns]
+    terms = np.broadcast_arrays(rank, rank**2, support, rank * support, similarity)
+    standard = [(term - term.mean()) / (term.std() or 1) for term in terms]
     features = np.stack([np.ones_like(similarity), *standard], axis=-1)
-    rows, ranks = np.array(sorted(set(_probes(len(support), len(around.ranks), seed)))).T
-    scores = estimate([around.pair(*cell).sentences for cell in zip(rows, ranks, strict=True)])
-    return np.asarray(expit(features @ fit(csr_array(features[rows, ranks]), scores)))
-
-
-def _probes(hypotheses: int, depth: int, seed: int) -> Iterator[tuple[int, int]]:
-    """Each hypothesis in turn, with near ranks as often as far ones on a log scale."""
-    for number in range(_PROBES):
-        chance = int.from_bytes(lot(seed, number)[:4]) / 2**32
-        yield number * hypotheses // _PROBES, int((depth + 1) ** chance) - 1
+    rows, columns = np.array(sorted(cells)).T
+    scores = estimate([around.pair(*cell).sentences for cell in zip(rows, columns, strict=True)])
+    return np.asarray(expit(features @ fit(csr_array(features[rows, columns]), scores)))
 
 
 def choose_plan(chances: Chances, wanted: int, fewest: int, all_hypotheses: bool) -> Plan:
