@@ -14,7 +14,7 @@ from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.store import exclusive
 from konkyo_pipeline.models.load import load_entailment
 from konkyo_pipeline.pairing.candidates import Candidates, screened_candidates
-from konkyo_pipeline.pairing.hypotheses import choose_hypotheses, limit_per_predicate
+from konkyo_pipeline.pairing.hypotheses import Quota, choose_hypotheses
 from konkyo_pipeline.pairing.neighbours import Neighbourhood, Pair, shuffled
 from konkyo_pipeline.pairing.ranks import fit_ranks
 from konkyo_pipeline.pairing.rounds import Band, Draw, Round, has_pairs, pairs_in, round_files
@@ -48,10 +48,7 @@ def _write_round(
 ) -> Round:
     candidates = screened_candidates(project, settings, withheld)
     score = partial(cached_scores, project, load_entailment(project))
-    most = settings.append_hypotheses
-    per_predicate = limit_per_predicate(candidates, settings, "append_per_predicate")
-    fewest = most if settings.is_given("append_hypotheses") else 0
-    hypotheses = choose_hypotheses(project, candidates, most, per_predicate, fewest)
+    hypotheses = choose_hypotheses(project, candidates, _quota(settings))
     near, far = fit_ranks(len(candidates.texts), settings, "near_ranks", "far_ranks")
     found = Neighbourhood(project, settings, candidates.texts, hypotheses, near + far).pairs(
         near + far
@@ -69,6 +66,12 @@ def _write_round(
     # Ids are hashes, so this mixes the bands, and workers meet no long run of one kind.
     draw.crowd.sort(key=lambda record: record.id)
     return draw.save(project, "append", len(hypotheses), bands)
+
+
+def _quota(settings: PairSettings) -> Quota:
+    most, is_strict = settings.append_hypotheses, settings.is_given("append_per_predicate")
+    fewest = most if settings.is_given("append_hypotheses") else 0
+    return Quota(most, fewest, settings.append_per_predicate, is_strict)
 
 
 def _both_directions(

@@ -18,7 +18,7 @@ from konkyo_pipeline.filters.store import exclusive
 from konkyo_pipeline.models.load import load_entailment
 from konkyo_pipeline.pairing import forecast
 from konkyo_pipeline.pairing.candidates import Candidates, screened_candidates
-from konkyo_pipeline.pairing.hypotheses import Hypothesis, choose_hypotheses, limit_per_predicate
+from konkyo_pipeline.pairing.hypotheses import Hypothesis, Quota, choose_hypotheses
 from konkyo_pipeline.pairing.neighbours import Neighbourhood, Pair, shuffled
 from konkyo_pipeline.pairing.ranks import fit_ranks
 from konkyo_pipeline.pairing.rounds import Band, Draw, Round
@@ -48,7 +48,7 @@ def pair_base(
     with exclusive(project):
         candidates = screened_candidates(project, settings, withheld)
         estimate = _estimator(project) if settings.forecast else None
-        hypotheses = _hypotheses(project, settings, candidates)
+        hypotheses = choose_hypotheses(project, candidates, _quota(settings))
         pairs = _pairs(project, settings, candidates, hypotheses, estimate)
         pieces = _new_pieces(project, settings.vocabulary, tokeniser_in_use)
         draw = Draw(candidates, Tokeniser(pieces) if pieces else project_tokeniser(project))
@@ -84,16 +84,14 @@ def _estimator(project: Project) -> forecast.Estimate | None:
     return estimate
 
 
-def _hypotheses(
-    project: Project, settings: PairSettings, candidates: Candidates
-) -> list[Hypothesis]:
+def _quota(settings: PairSettings) -> Quota:
     fewest = 0
     if settings.is_given("hypotheses"):
         fewest = settings.hypotheses
     elif settings.is_given("sample"):
         fewest = ceil(settings.sample / forecast.MOST_PREMISES)
-    per_predicate = limit_per_predicate(candidates, settings, "per_predicate")
-    return choose_hypotheses(project, candidates, settings.hypotheses, per_predicate, fewest)
+    is_strict = settings.is_given("per_predicate")
+    return Quota(settings.hypotheses, fewest, settings.per_predicate, is_strict)
 
 
 def _pairs(

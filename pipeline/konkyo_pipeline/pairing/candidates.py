@@ -21,7 +21,7 @@ PAPER_SCALE = PAPER_POOL // 2
 """From this many candidates on, the paper's values fit."""
 
 _FEWEST_CANDIDATES = 2
-# Workers judge a hypothesis many times over, so its polarity must be clearer than a premise's.
+# Workers meet a hypothesis many times over, so its polarity must be clearer than a premise's.
 _CLEAR_POLARITY = 0.85
 
 

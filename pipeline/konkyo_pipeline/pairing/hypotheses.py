@@ -14,7 +14,6 @@ from konkyo_corpus.japanese.words import Word, words
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.results import sample_sentences
 from konkyo_pipeline.pairing.candidates import Candidates
-from konkyo_pipeline.pairing.settings import PairSettings
 
 _SENTENCES_SEARCHED = 40_000
 _LEAST_SUPPORT = {3: 100, 2: 3}
@@ -32,50 +31,47 @@ class Hypothesis:
     """How often the reviews make its claim."""
 
 
-def choose_hypotheses(
-    project: Project,
-    candidates: Candidates,
-    most: int,
-    per_predicate: int | None,
-    fewest: int = 0,
-) -> list[Hypothesis]:
-    """Up to `most` hypotheses that differ from each other, the best supported first.
+@dataclass(frozen=True)
+class Quota:
+    most: int
+    fewest: int
+    """Claims that few reviewers make are taken only to reach this."""
+    per_predicate: int
+    is_strict: bool
+    """Whether the user set `per_predicate`, so that it never gives way."""
 
-    Claims that few reviewers make are taken only to reach `fewest`.
-    """
+
+def choose_hypotheses(project: Project, candidates: Candidates, quota: Quota) -> list[Hypothesis]:
+    """Hypotheses that differ from each other, the best supported first."""
     rows = [row for row, text in enumerate(candidates.texts) if text in candidates.statements]
     counts = candidates.table["count"].to_pylist()
     if candidates.at_paper_scale:
         ranked = [Hypothesis(row, counts[row]) for row in rows]
-        return _varied(candidates, ranked, per_predicate)[:most]
-    ranked = _varied(candidates, _by_claim(project, candidates.texts, counts, rows), per_predicate)
+        return _varied(candidates, ranked, quota)[: quota.most]
+    ranked = _varied(candidates, _by_claim(project, candidates.texts, counts, rows), quota)
     for least, enough in _LEAST_SUPPORT.items():
         common = [hypothesis for hypothesis in ranked if hypothesis.support >= least]
-        if len(common) >= max(enough, fewest):
-            return common[:most]
-    return ranked[:most]
+        if len(common) >= max(enough, quota.fewest):
+            return common[: quota.most]
+    return ranked[: quota.most]
 
 
-def limit_per_predicate(candidates: Candidates, settings: PairSettings, name: str) -> int | None:
-    """The paper's limit would bar most of a small pool's common claims: they end in 良い."""
-    is_limited = candidates.at_paper_scale or settings.is_given(name)
-    return getattr(settings, name) if is_limited else None
-
-
-def _varied(
-    candidates: Candidates, ranked: Iterable[Hypothesis], per_predicate: int | None
-) -> list[Hypothesis]:
-    """No two of the same structure, and few with the same main predicate."""
+def _varied(candidates: Candidates, ranked: Iterable[Hypothesis], quota: Quota) -> list[Hypothesis]:
+    """No two of the same structure, and as few with the same main predicate as the pool allows."""
     predicates = candidates.table["main_predicate"].to_pylist()
     structures = candidates.table["structure"].to_pylist()
-    chosen: dict[str, Hypothesis] = {}
-    uses: Counter[str] = Counter()
+    first: dict[str, Hypothesis] = {}
     for hypothesis in ranked:
-        structure, predicate = structures[hypothesis.row], predicates[hypothesis.row]
-        if structure not in chosen and uses[predicate] != per_predicate:
-            chosen[structure] = hypothesis
-            uses[predicate] += 1
-    return list(chosen.values())
+        first.setdefault(structures[hypothesis.row], hypothesis)
+    uses: Counter[str] = Counter()
+    excess = {}
+    for hypothesis in first.values():
+        uses[predicates[hypothesis.row]] += 1
+        excess[hypothesis] = max(0, uses[predicates[hypothesis.row]] - quota.per_predicate)
+    if quota.is_strict:
+        return [hypothesis for hypothesis, over in excess.items() if not over]
+    # The limit would bar most of a small pool's common claims, as they end in 良い.
+    return sorted(excess, key=excess.__getitem__) if candidates.at_paper_scale else list(excess)
 
 
 def _by_claim(

@@ -65,7 +65,7 @@ def test_the_forecast_chooses_whole_ranks_and_is_near_the_truth(
 
 
 def test_given_ranks_and_the_papers_scale_are_only_forecast(
-    project, prepare, model, monkeypatch, caplog
+    project, prepare, rows, model, monkeypatch, caplog
 ):
     prepare()
     result = pair_base(project, forecast=True, ranks=[58, 59])
@@ -73,8 +73,10 @@ def test_given_ranks_and_the_papers_scale_are_only_forecast(
     assert "Too few of the pairs look like entailments" in caplog.text
 
     monkeypatch.setattr(candidates, "PAPER_SCALE", 0)
-    result = pair_base(project, forecast=True)
-    assert (result.bands[0].ranks, result.hypotheses) == ((1, 2, 3, 4, 5), 6 * 5)
+    result = pair_base(project, forecast=True, hypotheses=36)
+    assert result.bands[0].ranks == (1, 2, 3, 4, 5)
+    endings = Counter(hypothesis[3:] for hypothesis in {p["hypothesis"] for p in rows(result.path)})
+    assert list(endings.values()) == [6] * 6
 
 
 def test_with_no_model_to_be_had_there_are_pairs_and_no_forecast(
