@@ -17,11 +17,19 @@ from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
 from konkyo_pipeline.filters.counting import Counts
-from konkyo_pipeline.filters.pool import too_rare
+from konkyo_pipeline.filters.pool import REPEATED, too_rare
 from konkyo_pipeline.filters.report import Funnel, StageCount
 from konkyo_pipeline.filters.settings import FilterSettings
 from konkyo_pipeline.filters.sifting import stage_file
-from konkyo_pipeline.filters.store import exclusive, home, open_database, parquet, save
+from konkyo_pipeline.filters.store import (
+    Database,
+    exclusive,
+    home,
+    number,
+    open_database,
+    parquet,
+    save,
+)
 from konkyo_pipeline.filters.verdicts import Verdict, having
 
 FORMAT = 2
@@ -158,18 +166,21 @@ def sample_sentences(project: Project, size: int) -> list[str]:
     """Up to `size` distinct sentences of all that were read, in a fixed pseudo-random order.
 
     The sample depends on the sentences alone, not on their order or on the files' format.
-    It is kept with the counts, as drawing it reads every review again.
+    Where enough sentences are repeated it is of those, which saves reading every review again.
     """
     with exclusive(project):
         run = finished_run(project)
         if not (path := run.counts.folder / f"sample.{size}.parquet").exists():
             with open_database(project) as database, atomic_file(path) as draft:
-                save(database, _sample(run, size), draft)
+                save(database, _sample(database, run, size), draft)
         table = _table(project, f"FROM {parquet([path])} ORDER BY hash, text")
     return list(table["text"].to_pylist())
 
 
-def _sample(run: Run, size: int) -> str:
+def _sample(database: Database, run: Run, size: int) -> str:
+    repeated = run.counts.at_least(REPEATED)
+    if number(database, f"SELECT count(*) FROM {repeated}") >= size:
+        return f"SELECT text, hash(text) AS hash FROM {repeated} ORDER BY hash, text LIMIT {size}"
     # A cut that lets a few more than `size` through saves sorting all the rest.
     cut = min(2**64 - 1, 2**64 * (2 * size + 100) // max(1, run.funnel.stages[0].kept))
     return f"""

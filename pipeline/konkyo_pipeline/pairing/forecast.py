@@ -22,7 +22,6 @@ MOST_PREMISES = 25
 """For one hypothesis."""
 TARGET_SHARE = 0.39
 """JRTE's first round has this share of entailments."""
-LEAST_SHARE = 0.37
 
 _FEWEST_PREMISES = 5
 _FEWEST_HYPOTHESES = 5
@@ -106,7 +105,7 @@ def choose_plan(chances: Chances, wanted: int, fewest: int, all_hypotheses: bool
     ]
     fewest = min(fewest, max(plan.pairs for plan in plans))
     plans = [plan for plan in plans if plan.pairs >= fewest]
-    if not (balanced := [plan for plan in plans if plan.share >= LEAST_SHARE]):
+    if not (balanced := [plan for plan in plans if plan.share >= TARGET_SHARE]):
         return max(plans, key=lambda plan: plan.share)
     best = max(balanced, key=lambda plan: (min(plan.pairs, _SPARE * wanted), plan.hypotheses))
     # With entailments to spare, the ranks spread out, so that each hypothesis gets both labels.

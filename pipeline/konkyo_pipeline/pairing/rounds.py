@@ -64,13 +64,15 @@ class Draw:
     tokenise: Tokeniser
     crowd: list[Record] = field(default_factory=list)
     expert: list[Record] = field(default_factory=list)
+    _tokens: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def add(self, pair: Pair, **extra: object) -> bool:
         """Take a pair, and say whether it went to the crowd, so that it counts to its quota."""
         extra = {"rank": pair.rank, "similarity": pair.similarity} | extra
         if doubts := self.candidates.caught_by(Effect.EXPERT, *pair.sentences):
             extra["ambiguous"] = sorted({screen.matched for screen in doubts})
-        tokens = self.tokenise(pair.hypothesis)
+        if (tokens := self._tokens.get(pair.hypothesis)) is None:
+            tokens = self._tokens[pair.hypothesis] = self.tokenise(pair.hypothesis)
         record = Record(content_id(*pair.sentences), *pair.sentences, tokens=tokens, extra=extra)
         (self.expert if doubts else self.crowd).append(record)
         return not doubts
