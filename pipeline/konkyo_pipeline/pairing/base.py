@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 _TOKENISER_SAMPLE = 20_000
 _SMALLEST_ROUND = 20
 _USEFUL_SHARES = (0.3, 0.6)
-# On real reviews the ready model is a little stricter than models trained on JRTE.
+# From this score on, the ready model counts real reviews' pairs as models trained on JRTE do.
 _READY_THRESHOLD = 0.3
 
 

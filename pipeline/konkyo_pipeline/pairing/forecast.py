@@ -20,8 +20,8 @@ from konkyo_pipeline.pairing.neighbours import Neighbourhood, lot
 DEEPEST_RANK = 300
 MOST_PREMISES = 25
 """For one hypothesis."""
-TARGET_SHARE = 0.39
-"""JRTE's first round has this share of entailments."""
+TARGET_SHARE = 0.41
+"""Between the even share that the paper sought, and the 39% of entailments that it got."""
 
 _FEWEST_PREMISES = 5
 _FEWEST_HYPOTHESES = 5

@@ -101,7 +101,7 @@ def test_a_thin_pool_gives_fewer_pairs_and_a_rich_one_further_ranks():
     thin, rich = plan(5), plan(100)
     assert 20 < thin.pairs < 2_000 <= rich.pairs
     assert thin.ranks[-1] < 30 < rich.ranks[-1]
-    assert thin.share == pytest.approx(0.39, abs=0.01) == rich.share
+    assert thin.share == pytest.approx(forecast.TARGET_SHARE, abs=0.01) == rich.share
 
 
 def test_a_withheld_sentence_is_in_no_pair_even_if_the_filters_kept_it(project, prepare, rows):
