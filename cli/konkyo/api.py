@@ -3,7 +3,7 @@
 from konkyo.campaigns import stage_items
 from konkyo.status import project_status
 from konkyo.steps.organizing import organize
-from konkyo.steps.pairing import explain, filter_reviews, pair_append, pair_base
+from konkyo.steps.pairing import explain, filter_reviews, kept, pair_append, pair_base
 from konkyo.steps.suggesting import suggest
 from konkyo.steps.training import evaluate, train_entailment, train_filters, train_task
 from konkyo_corpus.errors import KonkyoError
@@ -14,7 +14,7 @@ from konkyo_corpus.records import Record
 from konkyo_corpus.release.folder import read_release
 from konkyo_corpus.tasks import task_kind
 from konkyo_corpus.text import normalise
-from konkyo_pipeline.filters.results import dropped, kept
+from konkyo_pipeline.filters.results import dropped
 from konkyo_pipeline.models.evaluation.run import predict
 from konkyo_pipeline.models.load import load_entailment, load_filters, load_model
 from konkyo_pipeline.pairing.tracing import trace
