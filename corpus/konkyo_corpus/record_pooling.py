@@ -1,19 +1,12 @@
 """Reads several files at once, and pools those that are doccano's shares of one project."""
 
-import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import DOCCANO, RecordFile, UnclearKind
 from konkyo_corpus.records import BY_MAJORITY, Record
-from konkyo_corpus.tables import input_files
-from konkyo_corpus.tables.source import check_expansion
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import majority
 
@@ -21,29 +14,6 @@ Read = Callable[[Path, TaskKind | None], RecordFile]
 
 _POOLED = Path(f"{DOCCANO}.jsonl")
 """doccano names each file after its annotator, and no release may."""
-
-
-@contextmanager
-def unpacked(paths: Iterable[Path]) -> Iterator[list[Path]]:
-    """The tables that these files, folders and zip archives hold."""
-    with TemporaryDirectory(prefix="konkyo-") as scratch:
-        places = (_unzipped(path, Path(scratch, str(n), path.name)) for n, path in enumerate(paths))
-        yield input_files(places)
-
-
-def _unzipped(path: Path, folder: Path) -> Path:
-    """`folder`, if `path` is an archive of several files to unpack there. Else `path` itself."""
-    if path.suffix.lower() != ".zip" or not zipfile.is_zipfile(path):
-        return path
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if len(members := archive.infolist()) == 1:
-                return path
-            check_expansion(path, path.stat().st_size, sum(one.file_size for one in members))
-            archive.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError):
-        raise KonkyoError("{path} is a damaged or locked zip file.", path=path) from None
-    return folder
 
 
 def read_together(paths: Sequence[Path], read: Read) -> list[RecordFile]:

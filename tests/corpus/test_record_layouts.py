@@ -8,7 +8,8 @@ import pytest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_files import read_records
 from konkyo_corpus.record_options import ReadOptions
-from konkyo_corpus.record_pooling import read_together, unpacked
+from konkyo_corpus.record_pooling import read_together
+from konkyo_corpus.tables.opening import unpacked
 from konkyo_corpus.tasks import ENTAILMENT, NLI, POLARITY
 
 P, H = "犬が[黒い]箱を運ぶ。", "犬が[黒い]箱を持つ。"

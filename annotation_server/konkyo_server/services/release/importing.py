@@ -19,11 +19,12 @@ from konkyo_corpus.project import Project
 from konkyo_corpus.record_fields import find_answer, find_split, tokenised
 from konkyo_corpus.record_files import RecordFile, read_records, record_to_dict
 from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
-from konkyo_corpus.record_pooling import read_together, unpacked
+from konkyo_corpus.record_pooling import read_together
 from konkyo_corpus.records import BY_MAJORITY, BY_VOTES_AND_MODEL, Record
 from konkyo_corpus.release.parts import SIMULATED, is_from_jrte, is_simulated
 from konkyo_corpus.release.terms import JRTE_TERMS, Terms
 from konkyo_corpus.tables.json_rows import MAX_KEYS
+from konkyo_corpus.tables.opening import unpacked
 from konkyo_corpus.tables.table import as_text
 from konkyo_corpus.tasks import TaskKind, project_kinds, task_kind
 from konkyo_corpus.text import fold
