@@ -55,7 +55,7 @@ async def main(postgres: bool) -> None:
 def verify(engine: Engine, receipts: dict[str, Any]) -> None:
     with reading(engine) as connection:
         stored = connection.execute(select(tasks)).all()
-        counted = select(judgments.c["task_id", "item_id", "worker_id"]).select_from(
+        counted = select(*judgments.c["task_id", "item_id", "worker_id"]).select_from(
             COUNTED_JUDGMENTS
         )
         rows = connection.execute(counted).all()

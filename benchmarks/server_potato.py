@@ -39,8 +39,8 @@ def potato_cost(program: str) -> tuple[float, float]:
         Path(folder, "items.jsonl").write_text("\n".join(map(json.dumps, rows)))
         Path(folder, "config.yaml").write_text(json.dumps(CONFIG))
         command = [program, "start", "config.yaml", "-p", str(port)]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        server = psutil.Popen(command, cwd=folder, **quiet)
+        quiet = subprocess.DEVNULL
+        server = psutil.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
         try:
             clients = [_register(server, port, number) for number in range(WORKERS)]
             wall, cpu = time.perf_counter(), sum(server.cpu_times()[:2])

@@ -19,12 +19,12 @@ class ServeSettings(Settings):
     section = "serve"
 
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65_535)
+    port: int = Field(default=8000, ge=0, le=65_535)
     public_url: Annotated[str, Field(pattern=r"^https?://[^/\s]+/?$")] | None = None
     """Where workers reach the server, if that is not `host` and `port`."""
     trusted_proxies: str = "127.0.0.1,::1"
     """The addresses or networks whose X-Forwarded-For and X-Forwarded-Proto are believed."""
-    joins_per_minute: int = Field(600, ge=1)
+    joins_per_minute: int = Field(default=600, ge=1)
 
     @property
     def base_url(self) -> str:

@@ -16,24 +16,24 @@ class Rules(Settings):
 
     section = "campaign"
 
-    per_item: int = Field(3, ge=0, le=99)
+    per_item: int = Field(default=3, ge=0, le=99)
     """With 0, the authors label alone."""
-    task_size: int = Field(10, ge=1, le=100)
-    checks_per_task: int = Field(2, ge=0, le=10)
+    task_size: int = Field(default=10, ge=1, le=100)
+    checks_per_task: int = Field(default=2, ge=0, le=10)
     early_stop: bool = False
-    budget: float | None = Field(None, ge=1, le=99)
+    budget: float | None = Field(default=None, ge=1, le=99)
     """The most accepted judgments an item, on average."""
-    max_tasks: int = Field(100, ge=1, le=1_000_000)
-    lease_minutes: float = Field(30, gt=0, le=10_080)
-    block_after: int = Field(3, ge=1, le=10)
+    max_tasks: int = Field(default=100, ge=1, le=1_000_000)
+    lease_minutes: float = Field(default=30, gt=0, le=10_080)
+    block_after: int = Field(default=3, ge=1, le=10)
     practice: bool = True
     platform: Literal["link", "prolific", "crowdworks", "lancers", "yahoo"] = "link"
     require_id: bool = False
-    price: float | None = Field(None, ge=0, le=1e9)
+    price: float | None = Field(default=None, ge=0, le=1e9)
     """What a worker is paid for a task."""
     currency: Annotated[str, Field(pattern=r"^[A-Z]{3}$")] = "JPY"
     code_when_rejected: bool = True
-    tasks_per_submission: int = Field(1, ge=1, le=100)
+    tasks_per_submission: int = Field(default=1, ge=1, le=100)
     prolific_code: _StudyCode | None = None
     prolific_review_code: _StudyCode | None = None
 
