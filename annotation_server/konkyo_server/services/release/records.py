@@ -128,4 +128,5 @@ def settled_pairs(engine: Engine) -> Iterator[Record]:
         ).all()
     for row in rows:
         settled_by = _settled_by(known[row.campaign_id], row)
-        yield Record(*row[:3], label=row.label or row.majority, settled_by=settled_by)
+        label = row.label or row.majority
+        yield Record(row.key, row.premise, row.hypothesis, label=label, settled_by=settled_by)

@@ -12,11 +12,11 @@ from konkyo_corpus.records import BY_AUTHOR, Record
 from konkyo_corpus.splits import Splitter
 from konkyo_corpus.tasks import TaskKind
 from konkyo_server.db.tables.campaigns import campaigns, items
+from konkyo_server.services.campaigns.open_checks import OpenChecks
 from konkyo_server.services.campaigns.splits import project_splitter
 from konkyo_server.services.campaigns.states import STATE, USABLE, State
 from konkyo_server.services.campaigns.store import Campaign, find_campaign, list_campaigns
 from konkyo_server.services.crowd.devices import items_on_one_device
-from konkyo_server.services.release.open_checks import OpenChecks
 from konkyo_server.services.release.records import labelled_record, select_labelled
 
 log = logging.getLogger(__name__)

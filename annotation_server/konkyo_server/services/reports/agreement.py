@@ -12,9 +12,9 @@ from konkyo_corpus.tasks import UNKNOWN
 from konkyo_corpus.votes import label_votes
 from konkyo_server.db.tables.campaigns import items
 from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, check_answers, judgments, tasks
+from konkyo_server.services.campaigns.open_checks import OpenChecks
 from konkyo_server.services.campaigns.states import SENTENCE_COLUMNS, USABLE
 from konkyo_server.services.campaigns.store import Campaign
-from konkyo_server.services.release.open_checks import OpenChecks
 from konkyo_server.services.reports.counts import NOT_DISCARDED
 
 _FEWEST_OTHER_CHECKS = 3

@@ -65,7 +65,7 @@ def upgrade() -> None:
     _pause_unguarded()
 
 
-def _rows(query: str) -> list[sa.Row[Any]]:
+def _rows(query: str) -> list[sa.Row[*tuple[Any, ...]]]:
     return list(op.get_bind().execute(sa.text(query)))
 
 
@@ -134,11 +134,11 @@ def _voted(tokens: list[str], votes: dict[str, int], counts: list[int]) -> list[
     return [index for index, count in enumerate(counts) if 2 * count > workers]
 
 
-def _flagged(row: sa.Row[Any]) -> list[str]:
+def _flagged(row: sa.Row[*tuple[Any, ...]]) -> list[str]:
     return [name for name in _FIELDS if has_personal_data(getattr(row, name))]
 
 
-def _private(row: sa.Row[Any]) -> list[str]:
+def _private(row: sa.Row[*tuple[Any, ...]]) -> list[str]:
     return _flagged(row) or [name for name in _FIELDS if getattr(row, name)]
 
 
@@ -167,7 +167,7 @@ def _holds() -> list[dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     blank = {"ruling": None, "author": None, "changed_at": time.time()}
 
-    def hold(row: sa.Row[Any], names: list[str], ruling: str | None) -> None:
+    def hold(row: sa.Row[*tuple[Any, ...]], names: list[str], ruling: str | None) -> None:
         for sentence in (getattr(row, name) for name in names):
             new = blank | {"sentence": sentence, "exclusions": []}
             entry = found.setdefault(sentence_key(sentence), new)
