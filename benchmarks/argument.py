@@ -63,7 +63,7 @@ def speed(model: Path, data: Path, count: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "text.txt")
         file.write_text("\n\n".join(unit.text for unit in units), encoding="utf-8")
-        command = [sys.executable, "-m", "konkyo", "argument", "parse", model, file]
+        command = [sys.executable, "-m", "konkyo", "argument", "parse", str(model), str(file)]
         start = time.perf_counter()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         rate = len(units) / (time.perf_counter() - start)
