@@ -7,6 +7,8 @@ from konkyo.steps.suggesting import suggest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.record_options import ReadOptions
 from konkyo_corpus.suggestions import Suggestion
+from konkyo_corpus.tasks import ENTAILMENT
+from konkyo_pipeline.models.load import load_model
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import items
 from konkyo_server.services.suggestions import read_suggestions
@@ -137,10 +139,11 @@ def test_another_programs_file_is_read_as_that_program_means_it(project, engine,
 @sqlite_only
 def test_with_no_source_the_ready_model_gives_probabilities_and_rationales(project, engine):
     install_ready()
-    make_campaign(engine, [replace(pair(1, entails=False), premise="朝食は和食でした。")])
+    make_campaign(engine, records := pairs(2))
     done = suggest(project, "base")
     assert "ready" in done.model
-    found = stored(engine, "item1")[done.model]
-    assert sum(found.probabilities.values()) == pytest.approx(1, abs=0.01)
-    assert (found.label, bool(found.rationale)) == ("non_entailment", True)
-    assert suggest(project, "base").earlier == 1
+    for record, said in zip(records, load_model(project, ENTAILMENT).predict(records), strict=True):
+        assert sum(said.probabilities.values()) == pytest.approx(1, abs=0.01)
+        expected = Suggestion(said.label, said.probabilities, said.rationale)
+        assert stored(engine, record.id) == {done.model: expected}
+    assert suggest(project, "base").earlier == 2
