@@ -18,10 +18,10 @@ from konkyo_server.db.engine import connect, reading
 from konkyo_server.db.tables.campaigns import campaigns, items
 from konkyo_server.services.adjudication.decisions import latest_decision
 from konkyo_server.services.campaigns.budget import is_unfitted
+from konkyo_server.services.campaigns.open_checks import IS_OPEN
 from konkyo_server.services.campaigns.store import Campaign, list_campaigns
 from konkyo_server.services.campaigns.tallies import answers_version
 from konkyo_server.services.jobs import REFIT, Job
-from konkyo_server.services.release.open_checks import IS_OPEN
 from konkyo_server.services.suggestions import latest_suggestion
 
 if TYPE_CHECKING:
