@@ -30,8 +30,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _SECONDS_TO_CONNECT = 10
-_PAGE_BYTES = 1 << 17
-"""Small enough to stay in the processor's cache while it is written or read."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +50,7 @@ class Shard:
         with atomic_file(self.path) as draft, draft.open("wb") as file:
             # Compressing would take a sixth of the time of reading and counting.
             pq.write_table(
-                result,
-                file,
-                compression="none",
-                use_dictionary=False,
-                write_statistics=False,
-                data_page_size=_PAGE_BYTES,
+                result, file, compression="none", use_dictionary=False, write_statistics=False
             )
 
 
