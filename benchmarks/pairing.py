@@ -27,7 +27,7 @@ WIDTH = 384
 QUERIES = 2_017
 DEPTH = 103
 BASELINE_QUERIES = 50
-PAIRS_SCORED = 1_500
+PAIRS_SCORED = 1_200
 
 
 def first_round(reviews: list[Path], trained: Path) -> None:
@@ -58,7 +58,8 @@ def screens(files: list[Path], splits: list[str]) -> None:
     weights = np.random.default_rng(0).poisson(size=(1_000, hypothesis.max() + 1))[:, hypothesis]
 
     def resampled(rows: np.ndarray) -> np.ndarray:
-        return weights[:, rows] @ split[rows] / np.maximum(1, weights[:, rows].sum(axis=1))
+        totals = np.maximum(1, weights[:, rows].sum(axis=1))
+        return np.asarray(weights[:, rows] @ split[rows] / totals)
 
     print(f"{len(records):,} pairs: split {split.mean():.1%}, cannot judge {unsure.mean():.1%}")
     for name, effect in EFFECTS.items():
@@ -153,7 +154,8 @@ def main() -> None:
     elif arguments.measure == "screens":
         screens(arguments.files, arguments.split)
     elif arguments.measure == "vectors":
-        vectors(*arguments.files, arguments.layers)
+        pairs, background = arguments.files
+        vectors(pairs, background, arguments.layers)
     else:
         ranking(arguments.candidates)
 

@@ -73,7 +73,7 @@ class PairSettings(Settings):
     layers: PositiveInt | None = None
     seed: int = 0
     forecast: bool = True
-    vocabulary: int | None = Field(None, ge=100, le=100_000)
+    vocabulary: int | None = Field(default=None, ge=100, le=100_000)
 
     hypotheses: PositiveInt = 2_017
     per_predicate: PositiveInt = 5
