@@ -22,7 +22,7 @@ from konkyo_pipeline.models.training.settings import PAIRS
 READY_NAME = "ready"
 ADAPTER = Path(__file__).with_name("ready_adapter")
 
-_RECIPE = replace(PAIRS, adapter_rank=8, epochs=1, rate=1.5e-4, batch_size=16, warm_start=False)
+_RECIPE = replace(PAIRS, adapter_rank=8, epochs=1, rate=1.8e-4, batch_size=24, warm_start=False)
 _HARD_TOPICS = ("paraphrases", "logic")
 """These pairs are few and are the likeliest to be got wrong, so they count three times."""
 # The bundled pairs are clearer than real ones and are labelled more strictly than a crowd would,
@@ -80,11 +80,13 @@ def learn_adapter(folder: Path) -> None:
 
     from konkyo_pipeline.models.network.adapters import layer_number
     from konkyo_pipeline.models.training.cross_encoder import fit_cross_encoder, open_cross_encoder
+    from konkyo_pipeline.models.training.implied_pairs import implied_pairs
     from konkyo_pipeline.models.training.starter import starter_rows
 
     tuning = open_cross_encoder(NLI, _RECIPE)
     examples = [(kind, record) for kind in (NLI, ENTAILMENT) for record in starter_rows(kind)]
     examples += 2 * [each for each in examples if each[1].extra.get("topic") in _HARD_TOPICS]
+    examples += ((ENTAILMENT, pair) for pair in implied_pairs(starter_rows(NLI), _RECIPE.seed))
     with tempfile.TemporaryDirectory() as scratch:
         fit_cross_encoder(tuning, [], examples, Path(scratch, "checkpoint"))
     head = {name: p for name, p in tuning.network.head.named_parameters() if p.requires_grad}
