@@ -27,14 +27,6 @@ OUTPUTS = 5
 
 
 @dataclass(frozen=True)
-class Thresholds:
-    """The probabilities from which a sentence counts as a feature, and as positive."""
-
-    feature: float
-    positive: float
-
-
-@dataclass(frozen=True)
 class Scores:
     feature: Floats
     """P(feature) for each sentence."""
@@ -43,8 +35,6 @@ class Scores:
 
 
 class Filters(StoredModel):
-    thresholds = Thresholds(THRESHOLD, THRESHOLD)
-
     def scores(self, texts: Sequence[str]) -> Scores:
         """Score normalised sentences. A sentence's scores do not depend on the others."""
         found = self.probabilities(texts)

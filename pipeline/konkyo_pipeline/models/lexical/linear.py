@@ -1,4 +1,4 @@
-"""Logistic regression on hashed features, and the blend that calibrates several models."""
+"""The lexical models' logistic regression, and the blend that calibrates several models."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from konkyo_pipeline.models.arrays import Floats
 
 SENTENCE_STRENGTH, PAIR_STRENGTH = 35, 0.4
-"""scikit-learn's C, for rows of unit length and for rows of ones."""
+"""The inverse of the penalty, for rows of unit length and for rows of ones."""
+ITERATIONS = 100
 
 _BLEND_SPREAD = 0.1
 
@@ -20,17 +21,9 @@ def fit_linear(rows: csr_array, targets: Floats, strength: float) -> Floats:
 
     Rows whose targets are all 0 are ignored.
     """
-    from sklearn.linear_model import LogisticRegression
+    from konkyo_corpus.linear import fit
 
-    weights = np.zeros((rows.shape[1], targets.shape[1]), np.float32)
-    examples, classes = np.nonzero(targets)
-    if len(set(classes)) == targets.shape[1]:
-        used = np.unique(rows.indices)
-        model = LogisticRegression(C=strength, fit_intercept=False, max_iter=500)
-        model.fit(rows[examples][:, used].astype(float), classes, targets[examples, classes])
-        found = model.coef_.T
-        weights[used] = np.hstack([-found / 2, found / 2]) if found.shape[1] == 1 else found
-    return weights
+    return fit(rows, targets.astype(float), 0.0, 1 / strength, ITERATIONS).astype(np.float32)
 
 
 def blend(logits: Sequence[Floats], weights: Sequence[float]) -> Floats:

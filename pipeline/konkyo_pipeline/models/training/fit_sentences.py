@@ -8,15 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import log_softmax, softmax
 
-from konkyo_corpus.digests import digest
 from konkyo_corpus.features import TAUGHT_STRENGTH, sentence_rows
-from konkyo_pipeline.models.arrays import Floats, Ints
+from konkyo_corpus.linear import held_out_logits
 from konkyo_pipeline.models.inference.encoder import Encoder
 from konkyo_pipeline.models.inference.prediction import in_batches
-from konkyo_pipeline.models.lexical.linear import fit_linear
+from konkyo_pipeline.models.lexical.linear import ITERATIONS, fit_linear
 from konkyo_pipeline.models.metrics import (
     THRESHOLD,
     Prediction,
@@ -31,7 +29,6 @@ from konkyo_pipeline.models.training.storing import calibrate, store
 
 _STRENGTHS = (TAUGHT_STRENGTH, 10 * TAUGHT_STRENGTH, 100 * TAUGHT_STRENGTH)
 """A question that a few words settle needs less penalty than one of judgement."""
-_FOLDS = 5
 _THRESHOLD = 0.45
 """Near the best for F1. It is not fitted, since rows chosen for being hard would mislead it."""
 _TOKEN_CALIBRATION = {"quick": [1, 0, 0], "threshold": 0.35}
@@ -48,8 +45,11 @@ def fit_sentences(folder: Path, data: Data, recipe: Recipe) -> None:
     centre = vectors.mean(axis=0)
     features = sentence_rows(texts, vectors, centre)
     targets = np.array([soft_label(kind, record) for record in records], np.float32)
-    folds = np.array([int(digest([recipe.seed, text]), 16) % _FOLDS for text in texts])
-    tried = {each: _cross_validated(features, targets, folds, each) for each in _STRENGTHS}
+    folds = np.random.default_rng(recipe.seed).permutation(len(texts))
+    tried = {
+        each: held_out_logits(features, targets.astype(float), folds, None, 1 / each, ITERATIONS)
+        for each in _STRENGTHS
+    }
     strength = max(tried, key=lambda each: (targets * log_softmax(tried[each], axis=1)).sum())
     weights = {"sentences": fit_linear(features, targets, strength), "centre": centre}
     if with_rationales(kind, records):
@@ -64,11 +64,3 @@ def fit_sentences(folder: Path, data: Data, recipe: Recipe) -> None:
     card = replace(card, settings=card.settings | encoder.card.settings, scores=scores)
     calibration = {"labels": {"quick": [1] + [0] * len(kind.labels), "threshold": _THRESHOLD}}
     calibrate(folder, card, calibration | {"rationale": _TOKEN_CALIBRATION})
-
-
-def _cross_validated(features: csr_array, targets: Floats, folds: Ints, strength: float) -> Floats:
-    """Each row's logits from a model that saw no row of its fold."""
-    logits = np.zeros_like(targets)
-    for held in (folds == fold for fold in np.unique(folds)):
-        logits[held] = features[held] @ fit_linear(features[~held], targets[~held], strength)
-    return logits

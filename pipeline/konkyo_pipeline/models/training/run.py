@@ -22,7 +22,6 @@ from konkyo_pipeline.models.inference.opening import open_model
 from konkyo_pipeline.models.inference.prediction import predict_all, with_tokens
 from konkyo_pipeline.models.metrics import measure
 from konkyo_pipeline.models.training.data import Data, Source, divide, read_labelled
-from konkyo_pipeline.models.training.fit_sentences import fit_sentences
 from konkyo_pipeline.models.training.ready import ready_key
 from konkyo_pipeline.models.training.settings import (
     FILTERS,
@@ -63,7 +62,7 @@ def train_filters(
 def run_key(data: Data, recipe: Recipe) -> str:
     """What two runs share if they would train the same model."""
     sources = [[source["task"], source["digest"]] for source in data.sources]
-    kinds = [kind.stored() for kind in data.tasks]
+    kinds = [[kind.labels, kind.rationale_labels] for kind in data.tasks]
     return digest([FORMAT, kinds, sources, asdict(recipe), identity(recipe.encoder), ready_key()])
 
 
@@ -73,11 +72,15 @@ def train(project: Project, target: Path, data: Data, recipe: Recipe) -> Card:
     run = project.work / "training" / run_key(data, recipe)
     run.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(run.with_suffix(".lock")):
+        built = run / "model"
+        shutil.rmtree(built, ignore_errors=True)
+        _fit(built, data, recipe, run / "checkpoint.safetensors")
+        _keep_other_filter(target, built, data)
+        card = _with_scores(project, built, data)
         with atomic_folder(target) as draft:
-            _fit(draft, data, recipe, run / "checkpoint.safetensors")
-            _keep_other_filter(target, draft, data)
-            card = _with_scores(project, draft, data)
-        shutil.rmtree(run, ignore_errors=True)
+            for path in list(built.iterdir()):
+                shutil.move(path, draft)
+        shutil.rmtree(run)
     return card
 
 
@@ -109,6 +112,8 @@ def _fit(folder: Path, data: Data, recipe: Recipe, checkpoint: Path) -> None:
 
         fit_pairs(folder, data, recipe, checkpoint)
     else:
+        from konkyo_pipeline.models.training.fit_sentences import fit_sentences
+
         fit_sentences(folder, data, recipe)
 
 
