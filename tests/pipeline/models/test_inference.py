@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY
+from konkyo_pipeline.models.inference import runtime
 from konkyo_pipeline.models.inference.convolution import convolution_logits
 from konkyo_pipeline.models.load import load_encoder, load_entailment, load_filters, load_model
 from konkyo_pipeline.models.network.model import load_network
@@ -189,3 +190,13 @@ def test_a_newer_model_is_never_mixed_with_the_one_opened(project, change, messa
     path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
     with pytest.raises(KonkyoError, match=message):
         model.scores(["庭が広い"])
+
+
+def test_another_sudachi_dictionary_changes_the_fingerprint_and_is_reported(
+    trained, monkeypatch, caplog
+):
+    before = [load(trained).fingerprint for load in (load_filters, load_entailment)]
+    monkeypatch.setattr(runtime, "dictionary_version", lambda: "29990101")
+    assert not {load(trained).fingerprint for load in (load_filters, load_entailment)} & {*before}
+    load_entailment(trained).scores([("庭が広い", "庭がある")])
+    assert "29990101 is installed" in caplog.text

@@ -8,6 +8,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import ENTAILMENT, NLI, TaskKind
 from konkyo_corpus.text import normalise
 from konkyo_pipeline.models import hub
@@ -15,6 +16,7 @@ from konkyo_pipeline.models.load import open_model
 from konkyo_pipeline.models.network.adapters import add_adapters, merge_adapters, remove_adapters
 from konkyo_pipeline.models.training import ready, starter
 from konkyo_pipeline.models.training.cross_encoder import open_cross_encoder
+from konkyo_pipeline.models.training.implied_pairs import implied_pairs
 from konkyo_pipeline.models.training.settings import PAIRS
 from tests.tiny_models import tiny_deberta, tiny_encoder
 
@@ -78,3 +80,18 @@ def test_the_bundled_pairs_are_distinct_normalised_and_marked():
     for row in ROWS:
         assert tuple(map(normalise, row.sentences)) == row.sentences
         assert bool(row.rationale) == (row.label in NLI.rationale_labels)
+
+
+def test_implied_pairs_never_deny_what_a_premise_entails():
+    def row(premise, hypothesis, label):
+        return Record(hypothesis, premise, hypothesis, label=label)
+
+    rows = [
+        row("朝食のパンが絶品。", "朝食が美味しい。", "entailment"),
+        row("朝食のパンが絶品。", "夕食が美味しい。", "neutral"),
+        row("朝食のパンが絶品。", "パンが美味しい。", "entailment"),
+        row("駅の隣。", "駅が近い。", "entailment"),
+    ]
+    found = {pair.sentences for seed in range(30) for pair in implied_pairs(rows, seed)}
+    assert {("朝食が美味しい。", "夕食が美味しい。"), ("駅が近い。", "朝食が美味しい。")} < found
+    assert ("パンが美味しい。", "朝食が美味しい。") not in found
