@@ -30,7 +30,7 @@ _HARD_TOPICS = ("paraphrases", "logic")
 _CALIBRATION = {
     "labels": {
         "quick": [0, 0, 0, 0],
-        "full": [0, 0.6, 0.3, 0, 0],
+        "full": [0, 0.6, 0.5, 0, 0],
         "threshold": 0.4,
         "link_threshold": 0.8,
     },
