@@ -98,7 +98,7 @@ class _MeCab:
         except ImportError as error:
             raise KonkyoError(
                 f"This encoder's text is segmented by MeCab, and {error.name} is not installed. "
-                f"Run: pip install 'konkyo[japanese-bert]' {name.replace('_', '-')}"
+                f"Run: pip install fugashi {name.replace('_', '-')}"
             ) from None
         self._tagger = tagger(f'-d "{folder}" -r "{Path(folder, "mecabrc")}" {arguments}')
         self._lower, self._lock = lower, threading.Lock()

@@ -145,7 +145,7 @@ def test_a_segmenter_that_is_missing_or_not_run_is_named(folder, monkeypatch):
         pretrained.open_pretrained(str(folder))
     as_japanese_bert(folder, word_tokenizer_type="mecab")
     monkeypatch.setitem(sys.modules, "fugashi", None)
-    with pytest.raises(KonkyoError, match=r"pip install 'konkyo\[japanese-bert\]'"):
+    with pytest.raises(KonkyoError, match="pip install fugashi unidic-lite"):
         pretrained.open_pretrained(str(folder))
 
 

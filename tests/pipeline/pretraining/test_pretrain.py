@@ -57,16 +57,17 @@ def test_the_accuracies_rise_above_their_baselines(trained):
     assert trained.accuracy.next_sentence > trained.baseline.next_sentence + 15
 
 
-def test_plain_transformers_opens_it_whole(trained):
+def test_plain_transformers_opens_it_whole(trained, reviews):
     model, loading = transformers.AutoModelForPreTraining.from_pretrained(
         trained.folder, output_loading_info=True
     )
     assert not any(loading.values())
     tokenizer = transformers.AutoTokenizer.from_pretrained(trained.folder)
-    sequels = ["中庭がとても美しいです。", "納屋がとても美しいです。"]
-    inputs = tokenizer(["中庭がとても広いです。"] * 2, sequels, padding=True, return_tensors="pt")
-    follows, unrelated = model(**inputs).seq_relationship_logits.softmax(1)[:, 0]
-    assert follows > unrelated
+    firsts, sequels = ([review[at] for review in reviews[:50]] for at in (0, 1))
+    others = [*sequels[1:], sequels[0]]
+    inputs = tokenizer(firsts * 2, sequels + others, padding=True, return_tensors="pt")
+    follows, unrelated = model(**inputs).seq_relationship_logits.softmax(1)[:, 0].chunk(2)
+    assert follows.mean() > unrelated.mean() + 0.1
     assert {path.suffix for path in trained.folder.iterdir()} == {".json", ".model", ".safetensors"}
 
 
