@@ -85,12 +85,13 @@ def source(project: Project, name: Name) -> "Source":
         return name
     from konkyo_pipeline.models.training.data import Labelled
     from konkyo_server.db import has_database, opened
-    from konkyo_server.services.release.records import labelled_records
+    from konkyo_server.services.release.records import labelled_records, refit_budgets
 
     if not has_database(project):
         raise KonkyoError(f"{name} is no file, and the project has no campaigns. Check the path.")
     with opened(project) as engine:
         try:
+            refit_budgets(project, engine, [str(name)])
             return Labelled(str(name), *labelled_records(engine, str(name)))
         except KonkyoError as error:
             message = f"{name} is no file, so it was taken for a campaign. {error}"
