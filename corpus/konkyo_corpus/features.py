@@ -85,5 +85,6 @@ def sentence_rows(texts: Sequence[str], vectors: Vectors, centre: Vectors) -> cs
 
 
 def unit_rows(vectors: Vectors) -> Vectors:
-    lengths: Vectors = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / lengths.clip(np.finfo(np.float32).tiny)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    units: Vectors = vectors / lengths.clip(np.finfo(np.float32).tiny)
+    return units

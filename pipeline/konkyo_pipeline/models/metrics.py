@@ -89,7 +89,7 @@ def measure(
     true, said = (np.array([row.label for row in rows]) for rows in (records, predictions))
     by_label = [f1_scores(true == label, said == label) for label in kind.labels]
     accuracy = round(float(np.mean(true == said)), 4)
-    found: Measures = {"rows": len(records), **by_label[0], "accuracy": accuracy}
+    found = Measures(rows=len(records), **by_label[0], accuracy=accuracy)
     if len(kind.labels) > 2:
         found["macro_f1"] = round(float(np.mean([each["f1"] for each in by_label])), 4)
     scores = np.array([prediction.score for prediction in predictions])

@@ -39,7 +39,8 @@ def read_tokenizer(folder: Path) -> Tokenizer:
     tokenizer.normalizer, words = _word_step(settings)
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence([words, subwords])
     tokenizer.add_special_tokens([t for t in _SPECIAL if tokenizer.token_to_id(t) is not None])
-    frame = ((token, tokenizer.token_to_id(token)) for token in ("[SEP]", "[CLS]"))
+    ids = tokenizer.get_vocab()
+    frame = ("[SEP]", ids["[SEP]"]), ("[CLS]", ids["[CLS]"])
     tokenizer.post_processor = processors.BertProcessing(*frame)
     return tokenizer
 
@@ -113,7 +114,9 @@ class _MeCab:
         for surface in surfaces:
             start = text.index(surface, end)
             end = start + len(surface)
-            words.append(part[start:end])
+            word = part[start:end]
+            assert word is not None
             if self._lower:
-                words[-1].lowercase()
+                word.lowercase()
+            words.append(word)
         return words

@@ -187,8 +187,7 @@ def _row(record: Record, prediction: Prediction) -> PredictedRow:
 
 
 def _error(source: Labelled, record: Record, prediction: Prediction) -> WrongRow:
-    row = _row(record, prediction)
-    error: WrongRow = {"source": source.name, "true_label": record.label, **row}
+    error = WrongRow(source=source.name, true_label=record.label, **_row(record, prediction))
     if source.kind.rationale_labels:
         error["tokens"] = list(record.tokens)
         error["true_rationale"] = list(true_rationale(source.kind, record) or ())

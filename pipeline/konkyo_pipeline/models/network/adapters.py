@@ -26,7 +26,7 @@ class Adapted(nn.Module):
         rows = vectors.flatten(0, -2).to(self.weight.dtype)
         found = functional.linear(rows, self.weight, self.frozen.bias)
         found = torch.addmm(found, rows @ self.down.T, self.up.T, alpha=self.scale)
-        return found.unflatten(0, vectors.shape[:-1])
+        return torch.unflatten(found, 0, vectors.shape[:-1])
 
 
 def layer_number(name: str) -> int | None:

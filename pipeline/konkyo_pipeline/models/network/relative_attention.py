@@ -55,4 +55,4 @@ class RelativeAttention(nn.Module):
         return mixed.transpose(1, 2).flatten(2), None
 
     def _by_head(self, vectors: Tensor) -> Tensor:
-        return vectors.unflatten(2, (self.heads, -1)).transpose(1, 2)
+        return torch.unflatten(vectors, 2, (self.heads, -1)).transpose(1, 2)
