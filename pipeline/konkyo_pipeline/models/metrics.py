@@ -89,7 +89,10 @@ def measure(
     true, said = (np.array([row.label for row in rows]) for rows in (records, predictions))
     by_label = [f1_scores(true == label, said == label) for label in kind.labels]
     accuracy = round(float(np.mean(true == said)), 4)
-    found = Measures(rows=len(records), **by_label[0], accuracy=accuracy)
+    precision, recall, f1 = by_label[0]["precision"], by_label[0]["recall"], by_label[0]["f1"]
+    found = Measures(
+        rows=len(records), precision=precision, recall=recall, f1=f1, accuracy=accuracy
+    )
     if len(kind.labels) > 2:
         found["macro_f1"] = round(float(np.mean([each["f1"] for each in by_label])), 4)
     scores = np.array([prediction.score for prediction in predictions])

@@ -63,7 +63,7 @@ def test_plain_transformers_opens_it_whole(trained, reviews):
     )
     assert not any(loading.values())
     tokenizer = transformers.AutoTokenizer.from_pretrained(trained.folder)
-    firsts, sequels = ([review[at] for review in reviews[:50]] for at in (0, 1))
+    firsts, sequels = (["".join(each[at : at + 2]) for each in reviews[:50]] for at in (0, 2))
     others = [*sequels[1:], sequels[0]]
     inputs = tokenizer(firsts * 2, sequels + others, padding=True, return_tensors="pt")
     follows, unrelated = model(**inputs).seq_relationship_logits.softmax(1)[:, 0].chunk(2)

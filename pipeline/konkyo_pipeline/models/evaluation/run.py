@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Required, TypedDict
+from typing import Required, TypedDict, cast
 
 import numpy as np
 
@@ -187,7 +187,8 @@ def _row(record: Record, prediction: Prediction) -> PredictedRow:
 
 
 def _error(source: Labelled, record: Record, prediction: Prediction) -> WrongRow:
-    error = WrongRow(source=source.name, true_label=record.label, **_row(record, prediction))
+    truth = {"source": source.name, "true_label": record.label}
+    error = cast(WrongRow, {**truth, **_row(record, prediction)})
     if source.kind.rationale_labels:
         error["tokens"] = list(record.tokens)
         error["true_rationale"] = list(true_rationale(source.kind, record) or ())
