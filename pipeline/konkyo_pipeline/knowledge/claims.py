@@ -95,7 +95,7 @@ def _commonest(opinions: Counter[Opinion]) -> Iterator[tuple[str, Opinion, int]]
         subjects[opinion.about] += count
         if opinion.statement:
             worded[opinion.about, opinion.says].append(opinion)
-    seen = set()
+    seen: set[str] = set()
     for key in sorted(worded, key=lambda key: (-said[key], -subjects[key[0]])):
         usual = worded[key][0]
         # A clause that nobody repeats is often misread, unless it is of the plainest kind.

@@ -22,7 +22,7 @@ _PAIRS_AT_ONCE = 512
 @dataclass(frozen=True, slots=True)
 class Support:
     score: float
-    """The model's probability, also where people have overruled it."""
+    """The probability of entailment, also where people have overruled it."""
     label: bool | None = None
     """What people decided, if they did."""
     settled_by: str = MODEL

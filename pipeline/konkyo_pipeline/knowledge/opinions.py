@@ -14,7 +14,7 @@ from konkyo_corpus.japanese.words import Word, listed, words
 
 GOOD, BAD, EXISTS = "良い", "悪い", "有る"
 # These praise or blame a thing without saying why, so each side's are one claim.
-_BARE_VERDICTS = dict.fromkeys(
+BARE_VERDICTS = dict.fromkeys(
     listed("良い 最高 満足 大満足 素晴らしい 素敵 抜群 良好 嬉しい 有り難い 完璧 ¬悪い"), GOOD
 ) | dict.fromkeys(listed("悪い 残念 最悪 不満 今一 今一つ 酷い 微妙 ¬良い"), BAD)
 _SUBJECT_MARKS = listed("が は も")
@@ -23,7 +23,7 @@ _NAMES_IN_A_SUBJECT = 2
 # These name no thing: they begin an idiom (好感が持てる), or leave one asking "of what?".
 _NO_SUBJECTS = listed(
     "好感 テンション 満足度 ポイント 疲れ 御腹 腹 心 注意 必要 不便 不満 問題 感 可 不可 気 文句 "
-    "仕方 仕様 しょう 申し分 甲斐 種類 数"
+    "仕方 仕様 しょう 申し分 甲斐 種類 数 中 外 上 下"
 )
 _NOMINAL = ("名詞", "接頭辞", "接尾辞")
 _PEOPLE = re.compile("(?:の(?:方々?|人|皆さん|皆様)|さん|方|達|たち)+(?=の|$)")
@@ -73,8 +73,8 @@ def opinion(text: str, clause: Sequence[Word]) -> Opinion | None:
         if predicate[0].form not in (EXISTS, "無い"):
             return None
         says, ending = (NOT + EXISTS, "ありません") if is_denied else (EXISTS, "あります")
-    elif says in _BARE_VERDICTS:
-        says = _BARE_VERDICTS[says]
+    elif says in BARE_VERDICTS:
+        says = BARE_VERDICTS[says]
         ending = says + "です"
     particle = "から" if clause[mark].form == "から" else "が"
     statement = ending and f"{name}{particle}{ending}。"

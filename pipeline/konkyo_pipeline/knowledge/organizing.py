@@ -42,6 +42,8 @@ logger = logging.getLogger(__name__)
 _OPINIONS_FOR_A_STATEMENT = 4
 _LEAST_OPINIONS = 100
 _CLAIMS_FOR_A_STATEMENT = 2
+_USUAL_PAIRS = 2
+"""For each sentence, in a search that no budget ends."""
 _LEAST_REVIEWS = 2
 """What one reviewer says is a remark, not a finding."""
 
@@ -104,7 +106,9 @@ def organize(
         is_cut = sum(len(each.claims) for each in merged) < len(claims)
 
         budget = settings.budget(len(reviews.texts))
-        with progress("Finding supporters (at most)", budget) as advance, entails.counting(advance):
+        # A search that will end long before its budget does cannot say how much is left.
+        total = budget if top and _USUAL_PAIRS * len(reviews.texts) > budget else None
+        with progress("Finding supporters", total) as advance, entails.counting(advance):
             search = Search(reviews.texts, retriever, entails, threshold, budget)
             search.run(found, settings.min_hit_rate)
         tried = sum(len(each.tried) for each in found)

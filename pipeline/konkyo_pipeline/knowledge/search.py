@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from konkyo_corpus.japanese.marks import without_stop
 from konkyo_pipeline.knowledge.entailment import Entailments
+from konkyo_pipeline.knowledge.grounding import grounded
 from konkyo_pipeline.knowledge.retrieval import Retriever
 from konkyo_pipeline.knowledge.tree import Statement
 
@@ -55,7 +56,7 @@ class Search:
         """
         self._try({each: self._labelled_rows(each) for each in statements})
         allowance = self._budget // max(len(statements), 1)
-        wordings = [[claim.text for claim in each.claims] for each in statements]
+        wordings = [each.wordings for each in statements]
         shortlists = self._retriever.shortlists(wordings, max(_LEAST_LISTED, allowance))
         lists = dict(zip(statements, shortlists, strict=True))
         least = int(_SHARE_FOR_FIRST_ROUNDS * allowance)
@@ -103,6 +104,9 @@ class Search:
         found = self._entails([(self._texts[row], each.text) for each, row in asked])
         labels = {each: self._labels(each) for each in wanted}
         for (each, row), support in zip(asked, found, strict=True):
+            support = replace(
+                support, score=grounded(support.score, self._texts[row], each.wordings)
+            )
             if label := labels[each].get(without_stop(self._texts[row])):
                 support = replace(support, label=label[0], settled_by=label[1])
             each.tried[row] = support
@@ -112,7 +116,7 @@ class Search:
 
     def _labels(self, statement: Statement) -> dict[str, tuple[bool, str]]:
         """What people decided about any of its wordings, the heading's outranking."""
-        labels = (self._entails.labels(claim.text) for claim in reversed(statement.claims))
+        labels = map(self._entails.labels, reversed(statement.wordings))
         return {premise: label for each in labels for premise, label in each.items()}
 
     def _labelled_rows(self, statement: Statement) -> list[int]:

@@ -81,7 +81,7 @@ def statement_rows(statements: Sequence[Statement], mentions: csr_array) -> list
             statement=each.text,
             topic=each.topic,
             polarity=each.side.value,
-            merged=[claim.text for claim in each.claims[1:]],
+            merged=each.wordings[1:],
             parent_id=content_id(each.parent.text) if each.parent else None,
             reviews=supporting,
             share=round(supporting / mentions.shape[1], 4),
@@ -101,7 +101,7 @@ def link_table(statements: Sequence[Statement], reviews: Reviews, retriever: Ret
     for each in statements:
         rows = sorted(each.supporters, key=lambda row: (-counts[row], -each.tried[row].belief, row))
         texts = [reviews.texts[row] for row in rows]
-        spans = retriever.spans([claim.text for claim in each.claims], rows)
+        spans = retriever.spans(each.wordings, rows)
         columns = [
             [content_id(each.text)] * len(rows),
             [each.text] * len(rows),

@@ -47,6 +47,10 @@ class Statement:
         return self.claims[0].text
 
     @property
+    def wordings(self) -> list[str]:
+        return [claim.text for claim in self.claims]
+
+    @property
     def side(self) -> Side:
         return self.claims[0].side
 

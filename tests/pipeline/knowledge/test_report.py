@@ -47,7 +47,7 @@ def test_a_search_finds_a_sentence_in_any_spelling_and_shows_its_markup_as_text(
     page = visit()
     page.get_by_role("searchbox").fill("ＯＮＥＲＲＯＲ")
     expect(page.locator(".statement")).to_have_text([BREAKFAST + "20%"])
-    expect(page.locator("#detail tbody td")).to_have_text([MARKUP, "1", "0.95"])
+    expect(page.locator("#detail tbody td")).to_have_text([MARKUP, "1", "0.97"])
     assert page.locator("img").count() == 0
     for typed in ("朝ご飯", "あさごはん おいしい", "朝御飯"):
         page.get_by_role("searchbox").fill(typed)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from konkyo_corpus.records import Record
 from konkyo_pipeline.knowledge.claims import Claim, Side
 from konkyo_pipeline.knowledge.entailment import Entailments
+from konkyo_pipeline.knowledge.grounding import grounded
 from konkyo_pipeline.knowledge.passages import read_passages, write_passages
 from konkyo_pipeline.knowledge.retrieval import Retriever
 from konkyo_pipeline.knowledge.reviews import make_reviews
@@ -38,7 +39,7 @@ def grow(statements, entails, sentences=None, labels=(), budget=28_000, fold=Fal
         Record("", premise, hypothesis, label="entailment" if label else "non_entailment")
         for premise, hypothesis, label in labels
     ]
-    answers = Entailments(lambda pairs: [0.9 if holds(*pair) else 0.1 for pair in pairs], records)
+    answers = Entailments(lambda pairs: [0.95 if holds(*pair) else 0.1 for pair in pairs], records)
     with tempfile.TemporaryDirectory() as folder:
         write_passages(reviews, characters, Path(folder))
         retriever = Retriever(read_passages(Path(folder), characters))
@@ -49,12 +50,8 @@ def grow(statements, entails, sentences=None, labels=(), budget=28_000, fold=Fal
     return {statement: len(reviews.holding(statement.supporters)) for statement in found}
 
 
-def wordings(statement):
-    return [claim.text for claim in statement.claims]
-
-
 def shape(counts):
-    return {"".join(wordings(each)): each.parent and each.parent.text for each in counts}
+    return {"".join(each.wordings): each.parent and each.parent.text for each in counts}
 
 
 def both_ways(*texts):
@@ -121,6 +118,12 @@ def test_a_rare_generalisation_is_left_out_and_a_longer_subject_is_no_new_statem
     assert [each.claims for each in tree.nest(tree.merge(9))] == [[tasty], [mood, inside]]
 
 
+def test_a_sentence_without_the_statements_words_needs_a_surer_model():
+    assert grounded(0.75, "お部屋もせまく、窮屈でした。", ["部屋が狭い"]) > 0.8
+    assert grounded(0.93, "どれも美味しかったです。", ["メニューが豊富"]) < 0.8
+    assert grounded(0.93, "品数も多かったです。", ["メニューが豊富", "品数が多い"]) > 0.93
+
+
 def test_a_broad_statement_gets_all_its_thousands_and_a_narrow_one_stops_early():
     sentences = {f"{thing}{n}号": 1 for thing in ("風呂が良い", "部屋が広い") for n in range(2_000)}
     counts = grow(
@@ -157,9 +160,9 @@ PAIRS = st.sampled_from(sorted(both_ways(*LETTERS)))
 @given(st.sets(PAIRS, min_size=6), st.dictionaries(PAIRS, st.booleans(), max_size=6))
 def test_any_answers_give_a_tree_whose_wordings_entail_their_heading(model, labels):
     nodes = grow(LETTERS, model, labels=[(*pair, label) for pair, label in labels.items()])
-    assert sorted(text for node in nodes for text in wordings(node)) == sorted(LETTERS)
+    assert sorted(text for node in nodes for text in node.wordings) == sorted(LETTERS)
     for node in nodes:
-        for text in wordings(node)[1:]:
+        for text in node.wordings[1:]:
             assert labels.get((text, node.text), (text, node.text) in model)
             assert labels.get((node.text, text), True)
         above = node

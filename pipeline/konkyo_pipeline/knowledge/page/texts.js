@@ -75,6 +75,6 @@ const TEXTS = {
     more: (count) => `Show ${number(count)} more`,
     fewer: "Show fewer",
     cut: "Only some of the sentences are listed here. All are in links.jsonl.",
-    method: `A share is that of the reviews with a sentence that entails the statement, and one review can count for several. A score is the model's probability. Sentences from ${data.threshold} up are taken, unless people have decided otherwise.`,
+    method: `A share is that of the reviews with a sentence that entails the statement, and one review can count for several. A score is the model's probability, weighed by the words in common. Sentences from ${data.threshold} up are taken, unless people have decided otherwise.`,
   },
 };
