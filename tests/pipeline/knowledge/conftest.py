@@ -11,7 +11,7 @@ from konkyo_pipeline.filters.funnel import filter_reviews
 from konkyo_pipeline.models.inference.filters import Filters, Scores
 from tests.tiny_models import install_filters, tiny_encoder
 
-MARKUP = "朝食が</script>< img src=x onerror=alert(1)>美味しい。"
+MARKUP = "朝食が</script <img src=x onerror=alert(1) 美味しい。"
 MIXED = "ただ部屋は少し狭かったのですが、朝食がとても美味しくて、つい食べ過ぎてしまいました。"
 NAMED = "仲居の山田花子さんが運ぶ朝食が美味しい。"
 REVIEWS = {
