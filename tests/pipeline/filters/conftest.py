@@ -17,7 +17,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def many_reviews(write, monkeypatch):
-    """A file of a few hundred sentences, plain and not, which is cut into about 20 shards."""
+    """A file of a few hundred sentences, plain and not, which is cut into about ten shards."""
     monkeypatch.setattr(files, "_CHARACTERS_IN_A_BATCH", 1_000)
     rng = random.Random(0)
     endings = ["が広いです。", "は静かでした！", "が広くて、よく眠れた。", "。"]

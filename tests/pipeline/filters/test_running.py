@@ -138,14 +138,14 @@ def test_dask_with_a_worker_killed(
 
     def kill_midway(*arguments):
         for number, shard in enumerate(missing_shards(*arguments)):
-            if number == 10:
+            if number == 5:
                 workers[0].kill()
             yield shard
 
     monkeypatch.setattr(counting, "_missing_shards", kill_midway)
     install_filters(project)
     filter_reviews(project, [many_reviews], scheduler=address)
-    assert workers[0].wait() == -signal.SIGKILL
+    assert workers[0].wait(timeout=60) == -signal.SIGKILL
     assert everything(project) == expected
 
 
