@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from konkyo_corpus.japanese.claims import is_claim_word
 from konkyo_corpus.japanese.words import Word, words
-from konkyo_pipeline.knowledge.opinions import BARE_VERDICTS
+from konkyo_pipeline.knowledge.opinions import BARE_VERDICTS, GOOD
 
 _WITH_ALL_WORDS = 0.4
 _WITH_NO_WORD = -1.9
@@ -38,4 +38,4 @@ def grounded(score: float, sentence: str, wordings: Sequence[str]) -> float:
 @lru_cache(maxsize=4_096)
 def _claimed(text: str) -> list[Word]:
     """There are too many ways to say "good" to ask for that word."""
-    return [word for word in words(text) if is_claim_word(word) and word.form not in BARE_VERDICTS]
+    return [w for w in words(text) if is_claim_word(w) and BARE_VERDICTS.get(w.form) != GOOD]

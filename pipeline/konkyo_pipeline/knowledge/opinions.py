@@ -23,7 +23,7 @@ _NAMES_IN_A_SUBJECT = 2
 # These name no thing: they begin an idiom (好感が持てる), or leave one asking "of what?".
 _NO_SUBJECTS = listed(
     "好感 テンション 満足度 ポイント 疲れ 御腹 腹 心 注意 必要 不便 不満 問題 感 可 不可 気 文句 "
-    "仕方 仕様 しょう 申し分 甲斐 種類 数 中 外 上 下"
+    "仕方 仕様 しょう 申し分 甲斐 はず 筈 評判 感動 中 外 上 下 種類 数 質 温度 鮮度 広さ"
 )
 _NOMINAL = ("名詞", "接頭辞", "接尾辞")
 _PEOPLE = re.compile("(?:の(?:方々?|人|皆さん|皆様)|さん|方|達|たち)+(?=の|$)")
