@@ -157,7 +157,7 @@ def test_the_python_examples_run(project):
     names = {}
     exec("".join(blocks("python.md", "python")), names)
     assert names["funnel"].stages[-1].kept == names["candidates"].num_rows > 100
-    assert len(names["predictions"]) == len(names["pairs"]) == 200
+    assert len(names["predictions"]) == len(names["pairs"]) == 100
     assert len(names["release"]["checks"]) == 40
 
 
