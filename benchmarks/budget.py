@@ -22,8 +22,8 @@ from benchmarks.replay import NAME, SUGGESTIONS_HELP, suggest_ready
 from benchmarks.server_crowd import Client, Served, Server
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.release.folder import read_release
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import majority, token_shares, voted_rationale

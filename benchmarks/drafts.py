@@ -13,8 +13,8 @@ from pathlib import Path
 
 from konkyo.campaigns import suggest_for_drafts
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.tasks import TaskKind
 from konkyo_server.db import opened, reading
 from konkyo_server.services.campaigns.creation import create_campaign

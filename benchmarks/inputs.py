@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from konkyo_corpus.record_files import write_jsonl
 from konkyo_corpus.records import Record, content_id
+from konkyo_corpus.records.files import write_jsonl
 from konkyo_corpus.tasks import FEATURE, TaskKind
 from konkyo_pipeline.models.training.starter import starter_rows
 

@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from konkyo_corpus.digests import digest
-from konkyo_corpus.record_files import read_records, write_jsonl
+from konkyo_corpus.records.files import read_records, write_jsonl
 
 UNTRAINED = ("ready", "starter")
 RUNS = (*UNTRAINED, "entailment", "unseen", "nli", "filters")

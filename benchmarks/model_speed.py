@@ -15,8 +15,8 @@ import torch
 import transformers
 
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.tasks import task_kind
 from konkyo_pipeline.models.arrays import Floats, Ints
 from konkyo_pipeline.models.hub import fetch

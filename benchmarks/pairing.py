@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.pipeline import measure
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records
+from konkyo_corpus.records.files import read_records
 from konkyo_pipeline.models.load import load_encoder, load_entailment
 from konkyo_pipeline.pairing import PairSettings, SentenceVectors, nearest
 from konkyo_pipeline.pairing.ranking import Vectors, quantise

@@ -15,8 +15,8 @@ from pathlib import Path
 from konkyo.steps.suggesting import suggest
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import RecordFile, read_records
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.files import RecordFile, read_records
 from konkyo_corpus.votes import label_votes, majority
 from konkyo_pipeline.models.evaluation.run import predict
 from konkyo_server.services.adjudication.sheets import decide_from_file, review_queue

@@ -10,8 +10,8 @@ from itertools import permutations, product
 from statistics import fmean
 
 from konkyo_corpus.grading import Answer, Check, calibrate
-from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_server.services.campaigns.checks import flaw, with_voted_rationale
 from konkyo_server.services.campaigns.rules import Rules

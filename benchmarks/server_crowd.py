@@ -18,7 +18,7 @@ from unittest.mock import patch
 import psutil
 
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import write_jsonl
+from konkyo_corpus.records.files import write_jsonl
 from tests.server.crowd import answers, careful, careless, pairs
 from tests.server.postgres import Postgres, find_binaries
 

@@ -19,8 +19,8 @@ from benchmarks.replay import NAME, decide
 from konkyo.steps.teaching import store_vectors
 from konkyo.steps.training import evaluate, train_task
 from konkyo_corpus.project import SETTINGS_FILE, Project
-from konkyo_corpus.record_files import read_records, write_jsonl
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.files import read_records, write_jsonl
 from konkyo_server.services.adjudication.sheets import review_queue
 from konkyo_server.services.campaigns.creation import create_campaign
 

@@ -8,9 +8,9 @@ from konkyo.steps.suggesting import suggest
 from konkyo.steps.training import evaluate, train_entailment, train_filters, train_task
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records, write_jsonl
-from konkyo_corpus.record_options import ReadOptions
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.files import read_records, write_jsonl
+from konkyo_corpus.records.options import ReadOptions
 from konkyo_corpus.release.folder import read_release
 from konkyo_corpus.tasks import task_kind
 from konkyo_corpus.text import normalise

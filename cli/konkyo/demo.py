@@ -9,7 +9,7 @@ from konkyo.steps.pairing import filter_and_pair
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.grading import Answer
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records
+from konkyo_corpus.records.files import read_records
 from konkyo_pipeline.filters.report import Funnel
 from konkyo_pipeline.knowledge.organizing import Knowledge
 from konkyo_pipeline.models.load import Entailment, load_entailment

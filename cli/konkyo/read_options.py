@@ -4,7 +4,7 @@ from typing import Annotated
 
 from konkyo.terminal import option
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_options import ReadOptions
+from konkyo_corpus.records.options import ReadOptions
 
 ColumnMap = Annotated[
     list[str] | None,

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from konkyo.steps.database import pairs_in_campaigns
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY, project_kinds
 from konkyo_pipeline.filters.report import Funnel
 from konkyo_pipeline.filters.results import last_run

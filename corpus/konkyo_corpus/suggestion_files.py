@@ -8,16 +8,11 @@ from typing import Any
 
 from konkyo_corpus.digests import checksum, digest
 from konkyo_corpus.errors import BadValue, KonkyoError
-from konkyo_corpus.record_fields import (
-    from_json,
-    make_record,
-    parse_label,
-    token_spans,
-)
-from konkyo_corpus.record_labels import Labels, class_names
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
-from konkyo_corpus.record_rows import OWN_COLUMNS, mapped_column, table_rows
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import from_json, make_record, parse_label, token_spans
+from konkyo_corpus.records.labels import Labels, class_names
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
+from konkyo_corpus.records.rows import OWN_COLUMNS, mapped_column, table_rows
 from konkyo_corpus.suggestions import Suggestion
 from konkyo_corpus.tables import Row, Table, open_table
 from konkyo_corpus.tables.table import as_text

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import httpx
 
-from konkyo_corpus.record_fields import token_spans
-from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import token_spans
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.tasks import BUILT_IN
 from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 

@@ -10,8 +10,8 @@ from sqlalchemy import select, true
 
 from konkyo.campaigns import suggest_for_drafts
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_files import write_jsonl
-from konkyo_corpus.record_options import ReadOptions
+from konkyo_corpus.records.files import write_jsonl
+from konkyo_corpus.records.options import ReadOptions
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_server.db import opened, reading
 from konkyo_server.db.tables.campaigns import checks, items

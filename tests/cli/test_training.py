@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from konkyo.main import app
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_files import write_jsonl
+from konkyo_corpus.records.files import write_jsonl
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY
 from konkyo_pipeline.models.evaluation import comparison
 from konkyo_pipeline.models.load import load_filters

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.jrte import jrte_line
-from konkyo_corpus.record_fields import tokenised
-from konkyo_corpus.record_files import read_records, write_jsonl
 from konkyo_corpus.records import Record, content_id
+from konkyo_corpus.records.fields import tokenised
+from konkyo_corpus.records.files import read_records, write_jsonl
+from konkyo_corpus.records.jrte import jrte_line
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, POLARITY, TaskKind
 from konkyo_corpus.votes import voted_rationale
 

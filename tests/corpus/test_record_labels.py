@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_files import read_records
-from konkyo_corpus.record_options import ReadOptions
+from konkyo_corpus.records.files import read_records
+from konkyo_corpus.records.options import ReadOptions
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY, TaskKind
 
 YES, NO = ENTAILMENT.labels

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_files import read_records
-from konkyo_corpus.record_options import ReadOptions
-from konkyo_corpus.record_pooling import read_together
+from konkyo_corpus.records.files import read_records
+from konkyo_corpus.records.options import ReadOptions
+from konkyo_corpus.records.pooling import read_together
 from konkyo_corpus.tables.opening import unpacked
 from konkyo_corpus.tasks import ENTAILMENT, NLI, POLARITY
 

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 
 from konkyo.steps.suggesting import suggest
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_files import record_to_dict
+from konkyo_corpus.records.files import record_to_dict
 from konkyo_corpus.release.folder import read_release
 from konkyo_corpus.suggestions import Suggestion
 from konkyo_corpus.tasks import ENTAILMENT, NLI, POLARITY

@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import update
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_files import write_jsonl
+from konkyo_corpus.records.files import write_jsonl
 from konkyo_server.db import writing
 from konkyo_server.db.tables.crowd import tasks
 from konkyo_server.services.campaigns.planning import plan_campaign

@@ -12,7 +12,7 @@ import yaml
 from sqlalchemy import select, true
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_files import read_records
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.release.folder import read_release
 from konkyo_corpus.suggestions import Suggestion
 from konkyo_server.db import reading

@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from konkyo_corpus.record_files import write_jsonl
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.files import write_jsonl
 from konkyo_corpus.tasks import BUILT_IN, LANGUAGES
 from konkyo_server.db import reading
 from konkyo_server.services import accounts

@@ -5,7 +5,7 @@ import pytest
 
 from konkyo.steps.suggesting import suggest
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_options import ReadOptions
+from konkyo_corpus.records.options import ReadOptions
 from konkyo_corpus.suggestions import Suggestion
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_pipeline.models.load import load_model

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_fields import make_record, tokenised
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import make_record, tokenised
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.text import normalise
 from konkyo_server.db import reading

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from konkyo.steps.database import Names, listed, pairs_in_campaigns, withheld_sentences
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_pipeline.filters import funnel, results
 from konkyo_pipeline.filters.report import Funnel
 from konkyo_pipeline.filters.settings import FilterOptions, FilterSettings

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.suggestion_files import FileSource
 from konkyo_corpus.suggestions import Source, Suggestion
 from konkyo_corpus.tasks import TaskKind

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 from konkyo.steps.database import Name, Names, listed
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.tasks import ENTAILMENT, task_kind
 from konkyo_pipeline.models.training.settings import TrainOptions
 

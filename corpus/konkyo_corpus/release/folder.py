@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_fields import make_record
-from konkyo_corpus.record_rows import RECORD_FIELDS
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import make_record
+from konkyo_corpus.records.rows import RECORD_FIELDS
 from konkyo_corpus.release.manifest import MANIFEST, CampaignEntry, file_entry, read_manifest
 from konkyo_corpus.tasks import stored_kind
 

@@ -7,8 +7,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from konkyo_corpus.record_fields import has_tokens
 from konkyo_corpus.records import SPLITS, Record
+from konkyo_corpus.records.fields import has_tokens
 from konkyo_corpus.release.parts import SIMULATED, Part
 from konkyo_corpus.tables.table import as_text
 from konkyo_corpus.tasks import TaskKind

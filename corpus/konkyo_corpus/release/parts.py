@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
-from konkyo_corpus.jrte import is_jrte_id
 from konkyo_corpus.records import BY_AUTHOR, BY_MAJORITY, SPLITS, Record
+from konkyo_corpus.records.jrte import is_jrte_id
 from konkyo_corpus.release.manifest import PartCounts
 from konkyo_corpus.release.terms import Terms
 from konkyo_corpus.suggestions import Suggestion

@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from konkyo_corpus.atomic import atomic_folder
-from konkyo_corpus.jrte import jrte_line
-from konkyo_corpus.record_files import record_to_dict
 from konkyo_corpus.records import Record, content_id
+from konkyo_corpus.records.files import record_to_dict
+from konkyo_corpus.records.jrte import jrte_line
 from konkyo_corpus.release.card import CARD, dataset_card
 from konkyo_corpus.release.folder import check_replaceable
 from konkyo_corpus.release.manifest import MANIFEST, CampaignEntry, Manifest, write_manifest

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from konkyo_corpus.errors import KonkyoError, Message
 from konkyo_corpus.japanese.marks import without_stop
-from konkyo_corpus.record_fields import Tokenise, find_answer
+from konkyo_corpus.records.fields import Tokenise, find_answer
 from konkyo_corpus.tasks.kind import TaskKind
 
 _CUT = re.compile("[|｜]")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import write_jsonl
+from konkyo_corpus.records.files import write_jsonl
 from konkyo_corpus.tables import read_text
 from konkyo_corpus.tables.source import STANDARD_INPUT
 from konkyo_pipeline.argumentation.network.model import load_parser

@@ -15,8 +15,8 @@ from filelock import FileLock
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import write_jsonl
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.files import write_jsonl
 from konkyo_pipeline.knowledge import tables
 from konkyo_pipeline.knowledge.claims import Claim, Side, common_claims, own_claims
 from konkyo_pipeline.knowledge.entailment import Entailments, Pair

@@ -13,9 +13,9 @@ from typing import Any
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.japanese.tokens import Tokeniser
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records, write_jsonl
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record, content_id
+from konkyo_corpus.records.files import read_records, write_jsonl
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_pipeline.pairing.candidates import Candidates
 from konkyo_pipeline.pairing.neighbours import Pair

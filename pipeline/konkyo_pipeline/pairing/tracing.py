@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.marks import usual_spellings
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_corpus.text import normalise
 from konkyo_pipeline.pairing.rounds import has_pairs

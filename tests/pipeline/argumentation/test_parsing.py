@@ -1,7 +1,7 @@
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_files import read_records
+from konkyo_corpus.records.files import read_records
 from konkyo_pipeline.argumentation.formats import read_units
 from konkyo_pipeline.argumentation.output.page import write_page
 from konkyo_pipeline.argumentation.parsing import parse_file

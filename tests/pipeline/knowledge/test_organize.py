@@ -4,7 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_files import read_records
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.withheld import Withheld
 from konkyo_pipeline.filters.funnel import filter_reviews
 from konkyo_pipeline.knowledge.organizing import organize

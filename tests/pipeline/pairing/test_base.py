@@ -7,7 +7,7 @@ import pytest
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.tokens import project_tokeniser
-from konkyo_corpus.record_files import read_records
+from konkyo_corpus.records.files import read_records
 from konkyo_pipeline.filters.results import kept
 from konkyo_pipeline.pairing import PairSettings, pair_base, sentence_vectors
 from konkyo_pipeline.pairing.ranks import fit_ranks

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Row
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_fields import parse_label, parse_rationale
+from konkyo_corpus.records.fields import parse_label, parse_rationale
 from konkyo_corpus.spreadsheet import unguard
 from konkyo_corpus.suggestions import Suggestion
 from konkyo_corpus.tables import open_table

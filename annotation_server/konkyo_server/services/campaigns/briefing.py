@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_fields import Tokenise
+from konkyo_corpus.records.fields import Tokenise
 from konkyo_corpus.tasks import LANGUAGES, TaskKind
 from konkyo_corpus.tasks.definition import MAX_TEXT_LENGTH
 from konkyo_corpus.tasks.examples import Example, cut_examples, parse_examples

@@ -11,9 +11,9 @@ from sqlalchemy import Connection, Engine, select
 from konkyo_corpus.drafting import Draft, in_order
 from konkyo_corpus.errors import KonkyoError, Message
 from konkyo_corpus.grading import shortfall
-from konkyo_corpus.record_fields import Tokenise, token_spans, tokenised
-from konkyo_corpus.record_files import RecordFile
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import Tokenise, token_spans, tokenised
+from konkyo_corpus.records.files import RecordFile
 from konkyo_corpus.tasks import TaskKind
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import items

@@ -9,9 +9,9 @@ from typing import Unpack
 
 from konkyo_corpus.errors import KonkyoError, Message
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_fields import tokenised
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import tokenised
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.tasks import task_kind
 from konkyo_server.db import existing, opened, reading
 from konkyo_server.services.campaigns.check_sources import (

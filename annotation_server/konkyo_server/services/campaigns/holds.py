@@ -30,9 +30,9 @@ from sqlalchemy import (
     update,
 )
 
-from konkyo_corpus.jrte import is_jrte_id
 from konkyo_corpus.personal_data import has_personal_data
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.jrte import is_jrte_id
 from konkyo_corpus.withheld import Withheld, keys_within, sentence_key, with_its_sentences
 from konkyo_server.db import reading
 from konkyo_server.db.tables.adjudication import holds

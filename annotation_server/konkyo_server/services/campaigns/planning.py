@@ -12,7 +12,7 @@ from sqlalchemy import Connection, func, select
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.tasks import ENTAILMENT, TaskKind, task_kind
 from konkyo_server.db import existing, has_database, reading
 from konkyo_server.db.tables.campaigns import items

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sqlalchemy import Engine
 
 from konkyo_corpus.errors import Message
-from konkyo_corpus.record_fields import Tokenise
+from konkyo_corpus.records.fields import Tokenise
 from konkyo_corpus.tasks import LANGUAGES
 from konkyo_server.db import writing
 from konkyo_server.services.campaigns.briefing import PARTS, checked_text, texts_of

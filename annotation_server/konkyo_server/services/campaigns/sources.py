@@ -9,10 +9,10 @@ from pathlib import Path
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import SETTINGS_FILE, Project
-from konkyo_corpus.record_fields import Tokenise
-from konkyo_corpus.record_files import RecordFile, read_records
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import Tokenise
+from konkyo_corpus.records.files import RecordFile, read_records
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.tasks import TaskKind, project_kinds
 from konkyo_server.db import has_database, opened, reading
 from konkyo_server.services.campaigns.briefing import with_cut_examples

@@ -16,11 +16,11 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_fields import find_answer, find_split, tokenised
-from konkyo_corpus.record_files import RecordFile, read_records, record_to_dict
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
-from konkyo_corpus.record_pooling import read_together
 from konkyo_corpus.records import BY_MAJORITY, BY_VOTES_AND_MODEL, Record
+from konkyo_corpus.records.fields import find_answer, find_split, tokenised
+from konkyo_corpus.records.files import RecordFile, read_records, record_to_dict
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
+from konkyo_corpus.records.pooling import read_together
 from konkyo_corpus.release.parts import SIMULATED, is_from_jrte, is_simulated
 from konkyo_corpus.release.terms import JRTE_TERMS, Terms
 from konkyo_corpus.tables.json_rows import MAX_KEYS

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.tasks import ENTAILMENT
 from konkyo_pipeline.models.evaluation.run import Evaluation, evaluate_model
 from konkyo_pipeline.models.inference.opening import open_model

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_fields import (
+from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import (
     find_answer,
     json_list,
     parse_label,
     parse_rationale,
     token_spans,
 )
-from konkyo_corpus.record_options import ReadOptions
-from konkyo_corpus.records import Record
+from konkyo_corpus.records.options import ReadOptions
 from konkyo_corpus.tables import Row, Table, open_table
 from konkyo_corpus.tasks import ENTAILMENT, NLI, TaskKind
 from konkyo_corpus.text import normalise

@@ -13,9 +13,9 @@ import numpy as np
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.files import read_records
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.tasks import TaskKind, task_kind
 from konkyo_pipeline.models.evaluation.predictions_file import PredictionsFile
 from konkyo_pipeline.models.inference.opening import learned_kinds

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from konkyo_corpus.record_fields import token_spans
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import token_spans
 from konkyo_corpus.tasks import ENTAILMENT, NLI, TaskKind
 from konkyo_pipeline.models.arrays import Floats
 from konkyo_pipeline.models.inference.runtime import StoredModel

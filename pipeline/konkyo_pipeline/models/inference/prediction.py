@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_fields import tokenised
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import tokenised
 from konkyo_corpus.tasks import TaskKind
 from konkyo_pipeline.models.inference.classifier import Classifier
 from konkyo_pipeline.models.metrics import Prediction

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from konkyo_corpus.features import Features, feature_rows
-from konkyo_corpus.record_fields import token_spans
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import token_spans
 from konkyo_pipeline.models.arrays import Floats
 from konkyo_pipeline.models.inference.runtime import StoredModel
 from konkyo_pipeline.models.lexical.linear import blend

@@ -10,8 +10,8 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from konkyo_corpus.record_fields import token_spans
 from konkyo_corpus.records import Record
+from konkyo_corpus.records.fields import token_spans
 from konkyo_corpus.tasks import ENTAILMENT, NLI, TaskKind
 from konkyo_corpus.votes import token_shares
 from konkyo_pipeline.models.arrays import Floats

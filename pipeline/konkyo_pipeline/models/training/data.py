@@ -14,9 +14,9 @@ from konkyo_corpus.digests import digest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.japanese.tokens import project_tokeniser
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_files import read_records, record_to_dict
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.records import Record, content_id
+from konkyo_corpus.records.files import read_records, record_to_dict
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.release.parts import is_simulated
 from konkyo_corpus.tasks import FEATURE, POLARITY, TaskKind
 from konkyo_corpus.votes import label_votes, majority

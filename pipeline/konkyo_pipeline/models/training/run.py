@@ -12,7 +12,7 @@ from konkyo_corpus.atomic import atomic_folder
 from konkyo_corpus.digests import digest
 from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.project import Project
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
 from konkyo_corpus.tasks import FEATURE, POLARITY, TaskKind
 from konkyo_pipeline.models.card import FILTERS_NAME, FORMAT, Card, read_card
 from konkyo_pipeline.models.folders import model_folder

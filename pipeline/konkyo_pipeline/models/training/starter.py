@@ -11,9 +11,9 @@ from konkyo_corpus.features import dictionary_version
 from konkyo_corpus.japanese.marks import FULL_STOP
 from konkyo_corpus.japanese.tokens import Tokeniser
 from konkyo_corpus.project import Project, user_cache
-from konkyo_corpus.record_fields import parse_rationale, without_brackets
-from konkyo_corpus.record_files import read_records
 from konkyo_corpus.records import Record, content_id
+from konkyo_corpus.records.fields import parse_rationale, without_brackets
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY, TaskKind
 from konkyo_pipeline.models.cache import cached
 from konkyo_pipeline.models.training.plain_claims import CLAIMS, plain_claims

@@ -11,8 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from konkyo_corpus.errors import BadValue, KonkyoError, Message
-from konkyo_corpus.jrte import is_jrte_id
-from konkyo_corpus.record_fields import (
+from konkyo_corpus.records.fields import (
     from_json,
     json_list,
     label_key,
@@ -20,7 +19,8 @@ from konkyo_corpus.record_fields import (
     no_label,
     without_brackets,
 )
-from konkyo_corpus.record_rows import Fields
+from konkyo_corpus.records.jrte import is_jrte_id
+from konkyo_corpus.records.rows import Fields
 from konkyo_corpus.tables import Table
 from konkyo_corpus.tables.table import as_text
 from konkyo_corpus.tasks import ENTAILMENT, NLI, UNKNOWN, TaskKind

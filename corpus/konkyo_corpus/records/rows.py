@@ -10,10 +10,9 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from konkyo_corpus import jrte
 from konkyo_corpus.errors import BadValue, KonkyoError, Message
-from konkyo_corpus.record_fields import find_split, label_key, label_names
-from konkyo_corpus.records import Record
+from konkyo_corpus.records import Record, jrte
+from konkyo_corpus.records.fields import find_split, label_key, label_names
 from konkyo_corpus.spreadsheet import unguard
 from konkyo_corpus.tables import Row, Table
 from konkyo_corpus.tables.table import as_text

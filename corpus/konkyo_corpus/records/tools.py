@@ -10,8 +10,8 @@ from dataclasses import replace
 from typing import Any
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.record_fields import label_key
-from konkyo_corpus.record_rows import Fields, renamed
+from konkyo_corpus.records.fields import label_key
+from konkyo_corpus.records.rows import Fields, renamed
 from konkyo_corpus.tables import Row, Table
 from konkyo_corpus.tables.table import as_text
 

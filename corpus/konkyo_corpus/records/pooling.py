@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from konkyo_corpus.record_files import DOCCANO, RecordFile, UnclearKind
 from konkyo_corpus.records import BY_MAJORITY, Record
+from konkyo_corpus.records.files import DOCCANO, RecordFile, UnclearKind
 from konkyo_corpus.tasks import TaskKind
 from konkyo_corpus.votes import majority
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from konkyo_corpus import jrte, record_tools
 from konkyo_corpus.atomic import atomic_file
 from konkyo_corpus.errors import BadValue, KonkyoError, Message
 from konkyo_corpus.japanese.marks import without_stop
-from konkyo_corpus.record_fields import (
+from konkyo_corpus.records import BY_MAJORITY, SPLITS, Record, content_id, jrte, tools
+from konkyo_corpus.records.fields import (
     Tokenise,
     has_tokens,
     label_key,
@@ -21,9 +21,9 @@ from konkyo_corpus.record_fields import (
     make_record,
     without_brackets,
 )
-from konkyo_corpus.record_labels import Labels, class_names
-from konkyo_corpus.record_options import AS_WRITTEN, ReadOptions
-from konkyo_corpus.record_rows import (
+from konkyo_corpus.records.labels import Labels, class_names
+from konkyo_corpus.records.options import AS_WRITTEN, ReadOptions
+from konkyo_corpus.records.rows import (
     OWN_COLUMNS,
     RECORD_FIELDS,
     Fields,
@@ -35,7 +35,6 @@ from konkyo_corpus.record_rows import (
     renamed,
     table_rows,
 )
-from konkyo_corpus.records import BY_MAJORITY, SPLITS, Record, content_id
 from konkyo_corpus.tables import Row, Table, open_table
 from konkyo_corpus.tables.table import as_text
 from konkyo_corpus.tasks import BUILT_IN, ENTAILMENT, NLI, TaskKind
@@ -144,7 +143,7 @@ def read_records(
         for field, column in options.columns.items()
         if not (ignore_labels and field in _ANSWER_FIELDS)
     }
-    names = [*header_names(mapped), record_tools.ANNOTATIONS]
+    names = [*header_names(mapped), tools.ANNOTATIONS]
     with open_table(path, names, options.encoding, jrte.UNQUOTED_LINE) as table:
         rows = list(table.rows)
     if not rows:
@@ -223,21 +222,21 @@ def _with_votings_joined(file: RecordFile) -> RecordFile:
 def _read_table(
     table: Table, rows: list[Row], request: _Request
 ) -> tuple[RecordFile, list[Fields]]:
-    table, rows, tags = record_tools.flatten_label_studio(table, rows)
+    table, rows, tags = tools.flatten_label_studio(table, rows)
     places = find_columns(table, rows, request.options.columns, request.asked)
-    paired, studio = "text" not in places, record_tools.is_label_studio(table)
+    paired, studio = "text" not in places, tools.is_label_studio(table)
     kinds = [k for k in (request.asked, *request.kinds) if k and k.paired == paired]
     if studio and "label" not in request.options.columns and not request.ignore_labels:
         names = set(map(label_key, request.options.labels)).union(*map(label_names, kinds))
-        if (choice := record_tools.choice_column(table, rows, tags, names)) is not None:
+        if (choice := tools.choice_column(table, rows, tags, names)) is not None:
             places["label"] = choice
     found = table_rows(table, rows, places)
     layout, counted = "jsonl" if table.format == "json" else "table", True
-    if studio or ("annotator" in places and record_tools.has_row_per_annotator(found)):
-        found = record_tools.count_annotators(found)
-    elif record_tools.is_doccano(table, found):
+    if studio or ("annotator" in places and tools.has_row_per_annotator(found)):
+        found = tools.count_annotators(found)
+    elif tools.is_doccano(table, found):
         layout = DOCCANO
-        record_tools.count_listed_labels(found)
+        tools.count_listed_labels(found)
     else:
         counted = False
 
