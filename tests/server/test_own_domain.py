@@ -66,7 +66,7 @@ def test_the_page_on_tasks_leads_from_restaurant_reviews_to_a_release_with_no_wo
 ):
     install_ready(), install_starter_filters()
     monkeypatch.chdir(project.root)
-    rows = (SENTENCES / "restaurant.tsv").read_text(encoding="utf-8").splitlines()[:90]
+    rows = (SENTENCES / "restaurant.tsv").read_text(encoding="utf-8").splitlines()[:400]
     (project.root / "reviews.csv").write_text(
         "\n".join(row.partition("\t")[0] for row in rows), encoding="utf-8"
     )

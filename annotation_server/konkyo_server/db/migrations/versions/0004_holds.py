@@ -169,7 +169,7 @@ def _holds() -> list[dict[str, Any]]:
 
     def hold(row: sa.Row[*tuple[Any, ...]], names: list[str], ruling: str | None) -> None:
         for sentence in (getattr(row, name) for name in names):
-            new = blank | {"sentence": sentence, "exclusions": []}
+            new: dict[str, Any] = blank | {"sentence": sentence, "exclusions": []}
             entry = found.setdefault(sentence_key(sentence), new)
             entry["ruling"] = max(entry["ruling"], ruling, key=_PRECEDENCE.index)
             if ruling is None:
