@@ -40,8 +40,22 @@ class Draft:
 
 
 def in_order(kind: TaskKind, drafts: Sequence[Draft], checks: Sequence[Record]) -> Iterator[Draft]:
-    """The drafts, each the clearest one left for the label that has the fewest checks."""
-    drafts = [_with_marks(kind, draft) for draft in drafts]
+    """The drafts, each the clearest one left for the label that has the fewest checks.
+
+    Those that share no sentence with an earlier one come first. A round from few reviews has
+    fewer hypotheses than a campaign needs checks, so the rest follow, with a premise of their own.
+    """
+    drafts, taken = [_with_marks(kind, draft) for draft in drafts], list(checks)
+    for apart in (slice(None), slice(1)):
+        for draft in _in_turn(kind, drafts, taken, apart):
+            taken.append(draft.record)
+            yield _unless_doubtful(draft)
+
+
+def _in_turn(
+    kind: TaskKind, drafts: Sequence[Draft], checks: Sequence[Record], apart: slice
+) -> Iterator[Draft]:
+    """`apart` picks those of a draft's sentences that no check or earlier draft may have there."""
     queues = {
         label: sorted(
             (draft for draft in reversed(drafts) if draft.record.label in (label, None)),
@@ -50,14 +64,14 @@ def in_order(kind: TaskKind, drafts: Sequence[Draft], checks: Sequence[Record]) 
         for label in kind.labels
     }
     counts = Counter(check.label for check in checks)
-    used = {sentence for check in checks for sentence in check.sentences}
+    used = {sentence for check in checks for sentence in check.sentences[apart]}
     while labels := [label for label, queue in queues.items() if queue]:
         label = min(labels, key=lambda label: counts[label])
         draft = queues[label].pop()
-        if used.isdisjoint(draft.record.sentences):
-            used.update(draft.record.sentences)
+        if used.isdisjoint(draft.record.sentences[apart]):
+            used.update(draft.record.sentences[apart])
             counts[label] += 1
-            yield _unless_doubtful(draft)
+            yield draft
 
 
 def _unless_doubtful(draft: Draft) -> Draft:

@@ -29,7 +29,7 @@ def test_the_scarcest_label_comes_next_and_peoples_answers_outrank_a_models():
     assert proposed == [4, 2]
 
 
-def test_no_sentence_is_in_two_checks_and_a_wholly_marked_one_comes_last():
+def test_no_premise_is_in_two_checks_and_a_wholly_marked_one_comes_last():
     drafts = [
         pair(1, "池がある。", ["滝が", "見える"], "non_entailment", (0, 1)),
         pair(2, "庭が広い。", ["駐車場が", "広い"], "non_entailment", (0,)),
@@ -51,3 +51,11 @@ def test_with_no_model_likely_cases_alternate_and_the_lacking_words_are_marked()
         ("2", None, ()),
         ("1", None, (0,)),
     ]
+
+
+def test_a_round_with_few_hypotheses_still_gives_a_draft_for_each_premise():
+    drafts = [pair(n, f"庭が{n}坪ある。", ["庭が", "広い"], "entailment") for n in range(12)]
+    drafts.append(pair(12, "席が多い。", ["席が", "ある"], "entailment"))
+    found = order(ENTAILMENT, drafts)
+    assert sorted(found) == list(range(13))
+    assert 12 in found[:2]

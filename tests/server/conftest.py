@@ -106,6 +106,9 @@ def new_page(browser, live):
                 [{"name": AUTHOR_COOKIE, "value": author.session, "url": live}]
             )
         page = contexts[-1].new_page()
+        # Chromium turns interception on and off a moment late, so a test's route could miss a
+        # request. This one keeps it on throughout.
+        page.route("**/no-such-path", lambda route: route.abort())
         page.on("pageerror", faults.append)
         page.on("console", note)
         return page

@@ -231,7 +231,6 @@ def test_enter_in_the_withheld_list_releases_nothing(engine, desk):
 
 def test_the_next_item_does_not_wait_for_the_server_and_a_lost_save_is_shown(engine, desk):
     page, held = desk(), []
-    # Not `times=1`: once no route is left, Chromium lets a held request go.
     page.route("**/items/*", lambda route: route.continue_() if held else held.append(route))
     press(page, "aa", then="item2")
     assert decision_log(engine) == []

@@ -44,6 +44,7 @@ def confirm_drafts_and_open(page, campaign):
     page.goto(f"/dashboard/campaigns/{campaign.name}/drafts")
     opening = page.get_by_role("button", name="Open the campaign")
     while not opening.count():
+        assert page.locator("#draft").count(), page.inner_text("#confirmed")
         give_answer(page, campaign.kind, ".marks")
         with page.expect_navigation():
             page.keyboard.press("a" if page.locator(".marks input").count() > 1 else "x")

@@ -89,7 +89,7 @@ def _quota(settings: PairSettings) -> Quota:
     if settings.is_given("hypotheses"):
         fewest = settings.hypotheses
     elif settings.is_given("sample"):
-        fewest = ceil(settings.sample / forecast.MOST_PREMISES)
+        fewest = ceil(forecast.SPARE * settings.sample / forecast.MOST_PREMISES)
     is_strict = settings.is_given("per_predicate")
     return Quota(settings.hypotheses, fewest, settings.per_predicate, is_strict)
 
@@ -111,7 +111,9 @@ def _pairs(
     choose = partial(
         forecast.choose_plan,
         wanted=settings.sample,
-        fewest=settings.sample if settings.is_given("sample") else _SMALLEST_ROUND,
+        fewest=ceil(forecast.SPARE * settings.sample)
+        if settings.is_given("sample")
+        else _SMALLEST_ROUND,
         all_hypotheses=settings.is_given("hypotheses"),
     )
     plan = forecast.plan_round(around, estimate, choose, settings.seed)

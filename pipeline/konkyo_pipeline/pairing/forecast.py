@@ -28,7 +28,7 @@ _FEWEST_HYPOTHESES = 5
 _PROBES = 500
 _FORECAST_SAMPLE = 400
 # Some pairs go to the expert, and count toward no quota.
-_SPARE = 1.1
+SPARE = 1.1
 
 Chances = NDArray[np.float64]
 Estimate = Callable[[Sequence[tuple[str, str]]], Chances]
@@ -107,7 +107,7 @@ def choose_plan(chances: Chances, wanted: int, fewest: int, all_hypotheses: bool
     plans = [plan for plan in plans if plan.pairs >= fewest]
     if not (balanced := [plan for plan in plans if plan.share >= TARGET_SHARE]):
         return max(plans, key=lambda plan: plan.share)
-    best = max(balanced, key=lambda plan: (min(plan.pairs, _SPARE * wanted), plan.hypotheses))
+    best = max(balanced, key=lambda plan: (min(plan.pairs, SPARE * wanted), plan.hypotheses))
     # With entailments to spare, the ranks spread out, so that each hypothesis gets both labels.
     by_rank, premises = means[best.hypotheses - 1], len(best.ranks)
     spans = [(0, last) for last in range(premises - 1, depth)]
@@ -120,4 +120,4 @@ def choose_plan(chances: Chances, wanted: int, fewest: int, all_hypotheses: bool
 
 
 def _premises_needed(wanted: int, hypotheses: int) -> int:
-    return min(MOST_PREMISES, max(_FEWEST_PREMISES, ceil(_SPARE * wanted / hypotheses)))
+    return min(MOST_PREMISES, max(_FEWEST_PREMISES, ceil(SPARE * wanted / hypotheses)))
