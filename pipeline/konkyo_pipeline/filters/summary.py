@@ -38,9 +38,9 @@ def sum_up(
             notes.append(_failures(sieve, counted[-1]))
     if names and not settings.min_frequency and written_once:
         notes.append(
-            f"Too few sentences are repeated ({counted[-1].kept - written_once:,} were kept), so "
-            f"the pool was filled with {written_once:,} that were written once, the plainest "
-            "first. --min-frequency 2 leaves those out."
+            "Too few sentences are repeated, so the pool was filled with those written once, the "
+            f"plainest first: {written_once:,} of the {counted[-1].kept:,} kept. "
+            "--min-frequency 2 leaves those out."
         )
     if pool.POOL_STAGE in names:
         notes.append(
