@@ -140,7 +140,7 @@ def test_the_pool_takes_repeated_sentences_then_the_plainest(
     funnel = filter_reviews(project, path, until="predicate", pool_size=3)
     assert set(texts(results.kept(project))) == {*repeated, *plain}
     assert (funnel.written_once, funnel.advice) == (2, None)
-    assert "filled with 2 that were written once" in funnel.notes[0]
+    assert "written once, the plainest first: 2 of the" in funnel.notes[0]
     assert explain(project, others[0])[0].stage == "pool"
 
     exact = filter_reviews(project, path, until="predicate", min_frequency=2)
