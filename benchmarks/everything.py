@@ -27,6 +27,7 @@ from benchmarks.pipeline import measure
 from benchmarks.server_crowd import Server
 from konkyo.demo import SAMPLE
 from konkyo_corpus.project import Project
+from konkyo_corpus.records.files import read_records
 from konkyo_corpus.tasks import BUILT_IN
 from konkyo_server.services.campaigns.lifecycle import campaign_statuses
 from tests.pipeline.argumentation import arguments
@@ -57,7 +58,7 @@ COMMANDS = """
     sentences --stage read
     explain 朝食がおいしかったです。
     pair base
-    trace 朝食がおいしかったです。
+    trace PAIR
     run reviews.csv --group-column hotel
     pair append --hypotheses 200
     organize --top 50
@@ -111,7 +112,10 @@ def prepare(project: Project, size: Mapping[str, int]) -> None:
 
 def commands() -> Iterator[Row]:
     for line in COMMANDS.strip().splitlines():
-        cost = measure("-m", "konkyo", *shlex.split(line))
+        words = shlex.split(line)
+        if words[-1] == "PAIR":
+            words[-1] = read_records("pairs/base.jsonl").records[0].id
+        cost = measure("-m", "konkyo", *words)
         print(line.strip(), cost, file=sys.stderr)
         yield f"`{line.strip()}`", cost.cpu_seconds, cost.megabytes
 
