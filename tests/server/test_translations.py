@@ -19,7 +19,7 @@ from konkyo_server.web.i18n import translations
 SERVER, CORPUS = (Path(package.__file__).parent for package in (konkyo_server, konkyo_corpus))
 # The corpus package reaches a page through the files that authors upload.
 SOURCES = [*SERVER.glob("services/**/*.py"), *SERVER.glob("web/*.py")]
-SOURCES += [*CORPUS.glob("tables/*.py"), *CORPUS.glob("record*.py"), CORPUS / "jrte.py"]
+SOURCES += [*CORPUS.glob("tables/*.py"), *CORPUS.glob("records/*.py")]
 SOURCES += [CORPUS / "tasks/examples.py"]
 COMMAND_LINE_ONLY = {"serving.py", "simulation.py", "sheets.py", "sheet_rows.py", "importing.py"}
 # Each call that words a message, and which argument holds it.
