@@ -8,7 +8,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from fastapi.testclient import TestClient
-from sqlalchemy import bindparam, delete, event, insert, select, text, update
+from sqlalchemy import bindparam, delete, event, func, insert, select, text, update
 from sqlalchemy.exc import IntegrityError, OperationalError
 
 from konkyo import export_release, read_release
@@ -20,7 +20,7 @@ from konkyo_server.db.group_commit import GroupCommit
 from konkyo_server.db.prepared import IDS, Prepared
 from konkyo_server.db.tables import metadata
 from konkyo_server.db.tables.campaigns import items
-from konkyo_server.db.tables.crowd import judgments
+from konkyo_server.db.tables.crowd import COUNTED_JUDGMENTS, judgments, tasks
 from konkyo_server.db.tables.release import splits
 from konkyo_server.services.campaigns.lifecycle import campaign_statuses, pause_campaign
 from konkyo_server.web.app import create_app
@@ -210,3 +210,11 @@ def test_a_wrong_database_url_is_named_without_its_password(project, monkeypatch
         with pytest.raises(KonkyoError) as raised, opened(project):
             pass
         assert "hunter2" not in str(raised.value)
+
+
+def test_counting_a_campaigns_judgments_reads_no_table_once_for_each_task(project):
+    counted = select(func.count()).select_from(COUNTED_JUDGMENTS).where(tasks.c.campaign_id == 1)
+    with opened(project) as engine, reading(engine) as connection:
+        query = counted.compile(engine, compile_kwargs={"literal_binds": True})
+        plan = [row.detail for row in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {query}")]
+    assert all(step.startswith("SEARCH") for step in plan), plan

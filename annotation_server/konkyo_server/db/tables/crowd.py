@@ -148,7 +148,7 @@ judgments = Table(
     primary_id(),
     reference("items"),
     reference("workers"),
-    reference("tasks"),
+    reference("tasks", index=True),
     *_answer(),
     UniqueConstraint("item_id", "worker_id", "task_id"),
 )

@@ -48,6 +48,7 @@ def upgrade() -> None:
     op.create_index("ix_workers_person", "workers", ["person"])
     op.create_index("ix_workers_campaign_id_id_key", "workers", ["campaign_id", "id_key"])
     _allow_second_answers()
+    op.create_index("ix_judgments_task_id", "judgments", ["task_id"])
 
 
 def _fill_workers() -> None:
