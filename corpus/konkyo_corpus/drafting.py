@@ -1,18 +1,16 @@
 """Which items would make the best checks: clear cases of each label, with no sentence twice."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import log
 
+from konkyo_corpus.japanese.letters import content_letters
 from konkyo_corpus.japanese.marks import without_marks
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 
-_CONTENT = re.compile(r"[^\Wぁ-ゖ]")
-"""Kanji, katakana, letters and digits: what is left of a word when it is inflected."""
 _LEAST_PROBABILITY = 0.9
 _SUREST = 1 - 1e-6
 
@@ -90,7 +88,7 @@ def _with_marks(kind: TaskKind, draft: Draft) -> Draft:
     lacking = tuple(
         place
         for place, token in enumerate(record.tokens)
-        if (letters := set(_CONTENT.findall(token))) and letters.isdisjoint(record.premise)
+        if (letters := content_letters(token)) and letters.isdisjoint(record.premise)
     )
     return replace(draft, record=replace(record, rationale=lacking))
 

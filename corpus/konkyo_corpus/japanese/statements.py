@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from konkyo_corpus.japanese.claims import NOT, claim_words, is_claim_word
+from konkyo_corpus.japanese.marks import without_marks
 from konkyo_corpus.japanese.words import Word, listed, words
 
 LONGEST_STATEMENT = 22
@@ -120,7 +121,7 @@ def statement_fault(text: str) -> str | None:
         return f"more than {LONGEST_STATEMENT} characters"
     if not _PLAIN_STATEMENT.fullmatch(text):
         return "numbers, ornaments or commas"
-    body = text.rstrip("。!")
+    body = without_marks(text)
     if _NO_ASSERTION.search(body):
         return "a wish, a guess or a remark"
     sentence = words(body)

@@ -14,7 +14,7 @@ from konkyo_corpus.text import normalise
 from konkyo_pipeline.models import hub
 from konkyo_pipeline.models.load import open_model
 from konkyo_pipeline.models.network.adapters import add_adapters, merge_adapters, remove_adapters
-from konkyo_pipeline.models.training import ready, starter
+from konkyo_pipeline.models.training import graded_pairs, ready, starter
 from konkyo_pipeline.models.training.cross_encoder import open_cross_encoder
 from konkyo_pipeline.models.training.implied_pairs import implied_pairs
 from konkyo_pipeline.models.training.settings import PAIRS
@@ -31,6 +31,7 @@ def adapter(tmp_path, monkeypatch):
     monkeypatch.setattr(hub, "_snapshot", lambda name: tmp_path / "hub")
     monkeypatch.setattr(ready, "ADAPTER", tmp_path / "adapter")
     monkeypatch.setattr(starter, "starter_rows", lambda kind: ROWS[:24] if kind == NLI else [])
+    monkeypatch.setattr(graded_pairs, "bundled_groups", lambda: ["a 絶景。 ~b\nb 海が見える。"])
     ready.ADAPTER.mkdir()
     return ready.ADAPTER
 
@@ -80,6 +81,15 @@ def test_the_bundled_pairs_are_distinct_normalised_and_marked():
     for row in ROWS:
         assert tuple(map(normalise, row.sentences)) == row.sentences
         assert bool(row.rationale) == (row.label in NLI.rationale_labels)
+
+
+def test_the_bundled_groups_grade_only_their_own_sentences():
+    groups = list(graded_pairs.bundled_groups())
+    assert len(groups) > 600
+    for group in groups:
+        lines = [line.split() for line in group.splitlines()]
+        graded = sum(len(grade) - 1 for line in lines for grade in line[2:])
+        assert sum(chance > 0 for _, chance in graded_pairs.pairs_of(group)) == graded
 
 
 def test_implied_pairs_never_deny_what_a_premise_entails():

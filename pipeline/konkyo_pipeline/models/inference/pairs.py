@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from konkyo_corpus.features import feature_rows
+from konkyo_corpus.japanese.letters import kinship
 from konkyo_corpus.records import Record
 from konkyo_corpus.tasks import TaskKind
 from konkyo_pipeline.models.arrays import Floats
@@ -57,9 +58,10 @@ class PairModel(Classifier):
         return read_pairs(self, self._learned, pairs)
 
     def quick_logits(self, pairs: Sequence[Pair]) -> Floats:
-        """The lexical model's logits. The ready model has none, and so no opinion."""
+        """The lexical model's logits. The ready one only holds shared letters against neutral."""
         if "pairs" not in self.weights:
-            return np.zeros((len(pairs), len(self._learned.labels)), np.float32)
+            shared = [kinship(*pair) for pair in pairs]
+            return np.outer(shared, [1, 1, 0]).astype(np.float32)
         logits: Floats = pair_rows(pairs) @ self.weights["pairs"]
         return logits
 

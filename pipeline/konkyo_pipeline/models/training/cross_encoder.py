@@ -1,6 +1,7 @@
 """Trains the encoder that reads a pair, on labels and on marked tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -28,10 +29,20 @@ from konkyo_pipeline.models.training.loop import padded
 from konkyo_pipeline.models.training.ready import adapter_files
 from konkyo_pipeline.models.training.settings import Recipe
 
-Example = tuple[TaskKind, Record]
-
 _USUAL_RATE = 3e-4
 _UNMARKED = -1.0
+
+
+@dataclass(frozen=True)
+class Example:
+    kind: TaskKind
+    record: Record
+    target: list[float]
+    """A probability for each of the kind's labels."""
+
+
+def as_labelled(kind: TaskKind, records: Iterable[Record]) -> list[Example]:
+    return [Example(kind, record, soft_label(kind, record)) for record in records]
 
 
 def open_cross_encoder(kind: TaskKind, recipe: Recipe) -> Tuning:
@@ -69,11 +80,11 @@ def fit_cross_encoder(
     tuning: Tuning, warm: Sequence[Example], own: Sequence[Example], checkpoint: Path
 ) -> None:
     """Learn `warm` once, and then `own`. Rows of `entailment` and of `nli` may be mixed."""
-    examples, kind = [*warm, *own], own[0][0]
+    examples, kind = [*warm, *own], own[0].kind
     # If no row has a rationale, the others' lack of one must not teach that nothing is marked.
-    marking = any(true_rationale(*example) for example in examples)
-    inputs, marks = zip(*(_encoded(tuning.splitter, *each) for each in examples), strict=True)
-    targets = [torch.tensor(soft_label(*example)) for example in examples]
+    marking = any(true_rationale(each.kind, each.record) for each in examples)
+    inputs, marks = zip(*(_encoded(tuning.splitter, each) for each in examples), strict=True)
+    targets = [torch.tensor(each.target) for each in examples]
     against = VETO * torch.from_numpy(vetoed(kind))
 
     def loss(batch: list[int], pieces: Tensor, means: Tensor) -> Tensor:
@@ -98,10 +109,9 @@ def _surprise(log_chances: Tensor, target: Tensor) -> Tensor:
     return -target[:last] @ log_chances[:last] - target[last] * log_chances[last:].logsumexp(0)
 
 
-def _encoded(
-    splitter: PieceEncoder, kind: TaskKind, record: Record
-) -> tuple[list[Input], list[float]]:
+def _encoded(splitter: PieceEncoder, example: Example) -> tuple[list[Input], list[float]]:
     """A pair's inputs, and how far each piece of the first should be marked."""
+    kind, record = example.kind, example.record
     ids, spans = splitter.brief(record.hypothesis)
     grid = splitter.pair(splitter.brief(record.premise)[0], ids)
     if (votes := token_targets(kind, record)) is None:

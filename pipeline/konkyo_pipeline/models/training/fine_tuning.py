@@ -30,7 +30,6 @@ _HEAD_RATE = 1e-3
 _USUAL_WIDTH = 384
 _RATE_BY_LAYER = 0.9
 _ADAPTER_RATE = 8e-4
-_USUAL_ADAPTED_LAYERS = 8
 
 
 class Tuning:
@@ -44,8 +43,6 @@ class Tuning:
         scaled = round(usual_rate * (_USUAL_WIDTH / config.hidden_size) ** 1.5, 6)
         self._rate = recipe.rate or (_ADAPTER_RATE if recipe.adapter_rank else scaled)
         self.recipe = replace(recipe, rate=self._rate, layers=config.num_hidden_layers)
-        self.adapted_layers = _USUAL_ADAPTED_LAYERS
-        """How many layers get adapters, from the last. No gradient is computed below them."""
         self.adapters: dict[str, Tensor] = {}
         """What `fit` learned and merged into the encoder, if the recipe has adapters."""
 
@@ -92,7 +89,7 @@ class Tuning:
     def _adapters(self, rank: int, halved: bool) -> list[dict[str, Any]]:
         encoder = self.network.encoder
         self.network.segments.requires_grad_(False)
-        first = encoder.config.num_hidden_layers - self.adapted_layers
+        first = encoder.config.num_hidden_layers - self.recipe.adapted_layers
         add_adapters(encoder, first, rank, torch.bfloat16 if halved else torch.float32)
         return [
             {"params": [p for p in part.parameters() if p.requires_grad], "lr": rate}

@@ -21,7 +21,11 @@ from konkyo_pipeline.models.training.calibration import (
     token_classes,
     with_rationales,
 )
-from konkyo_pipeline.models.training.cross_encoder import fit_cross_encoder, open_cross_encoder
+from konkyo_pipeline.models.training.cross_encoder import (
+    as_labelled,
+    fit_cross_encoder,
+    open_cross_encoder,
+)
 from konkyo_pipeline.models.training.data import Data, soft_label
 from konkyo_pipeline.models.training.settings import Recipe
 from konkyo_pipeline.models.training.storing import calibrate, store
@@ -32,7 +36,6 @@ LINK_PRECISION = 0.9
 # calibrated score says more than a few held-out errors do.
 _LINK_RANGE = (0.85, 0.95)
 
-_ADAPTED_LAYERS = 10
 # The usual weights of the lexical model and the encoder.
 _PAIR_BLEND, _TOKEN_BLEND = (0.45, 0.75), (0.5, 0.7)
 
@@ -46,8 +49,7 @@ def fit_pairs(folder: Path, data: Data, recipe: Recipe, checkpoint: Path) -> Non
         warm_rows(data) if recipe.warm_start and not is_ready else {}
     )
     tuning = open_cross_encoder(kind, recipe)
-    tuning.adapted_layers = _ADAPTED_LAYERS
-    first, own = ([(kind, row) for row in part] for part in (warm.get(kind, ()), rows.learn))
+    first, own = (as_labelled(kind, part) for part in (warm.get(kind, ()), rows.learn))
     fit_cross_encoder(tuning, first, own, checkpoint)
     store_network(tuning.network, tuning.tokenizer, folder)
 

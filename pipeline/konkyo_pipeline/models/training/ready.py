@@ -10,6 +10,7 @@ import tempfile
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from konkyo_corpus.atomic import atomic_folder
 from konkyo_corpus.digests import files_digest
@@ -19,18 +20,23 @@ from konkyo_pipeline.models.cache import cached
 from konkyo_pipeline.models.hub import fetch
 from konkyo_pipeline.models.training.settings import PAIRS
 
+if TYPE_CHECKING:
+    from konkyo_pipeline.models.training.cross_encoder import Example
+
 READY_NAME = "ready"
 ADAPTER = Path(__file__).with_name("ready_adapter")
 
-_RECIPE = replace(PAIRS, adapter_rank=8, epochs=1, rate=1.8e-4, batch_size=24, warm_start=False)
+_RECIPE = replace(
+    PAIRS, adapter_rank=7, adapted_layers=10, epochs=1, rate=4.5e-4, batch_size=24, warm_start=False
+)
 _HARD_TOPICS = ("paraphrases", "logic")
-"""These pairs are few and are the likeliest to be got wrong, so they count three times."""
-# The bundled pairs are clearer than real ones and are labelled more strictly than a crowd would,
-# so the logits are scaled down, and entailment's is raised a little.
+"""These pairs are few and are the likeliest to be got wrong, so they count twice."""
+# The bundled pairs are clearer than real ones, so the encoder's logits are scaled down. And a crowd
+# is more lenient the more letters a pair shares, which is the blend's first weight.
 _CALIBRATION = {
     "labels": {
         "quick": [0, 0, 0, 0],
-        "full": [0, 0.6, 0.5, 0, 0],
+        "full": [1.2, 0.8, 0, 0, 0],
         "threshold": 0.4,
         "link_threshold": 0.8,
     },
@@ -80,20 +86,30 @@ def learn_adapter(folder: Path) -> None:
 
     from konkyo_pipeline.models.network.adapters import layer_number
     from konkyo_pipeline.models.training.cross_encoder import fit_cross_encoder, open_cross_encoder
-    from konkyo_pipeline.models.training.implied_pairs import implied_pairs
-    from konkyo_pipeline.models.training.starter import starter_rows
 
     tuning = open_cross_encoder(NLI, _RECIPE)
-    examples = [(kind, record) for kind in (NLI, ENTAILMENT) for record in starter_rows(kind)]
-    examples += 2 * [each for each in examples if each[1].extra.get("topic") in _HARD_TOPICS]
-    examples += ((ENTAILMENT, pair) for pair in implied_pairs(starter_rows(NLI), _RECIPE.seed))
     with tempfile.TemporaryDirectory() as scratch:
-        fit_cross_encoder(tuning, [], examples, Path(scratch, "checkpoint"))
+        fit_cross_encoder(tuning, [], _examples(), Path(scratch, "checkpoint"))
     head = {name: p for name, p in tuning.network.head.named_parameters() if p.requires_grad}
     learned = tuning.adapters | head
     for layer, names in groupby(learned, layer_number):
         path = folder / f"{'head' if layer is None else f'layer-{layer:02}'}.safetensors"
         save_file({name: learned[name].detach().half() for name in names}, path)
+
+
+def _examples() -> "list[Example]":
+    from konkyo_pipeline.models.training.cross_encoder import Example, as_labelled
+    from konkyo_pipeline.models.training.graded_pairs import graded_pairs
+    from konkyo_pipeline.models.training.implied_pairs import implied_pairs
+    from konkyo_pipeline.models.training.starter import starter_rows
+
+    written, seed = starter_rows(NLI), _RECIPE.seed
+    hard = [row for row in written if row.extra.get("topic") in _HARD_TOPICS]
+    return [
+        *as_labelled(NLI, written + hard),
+        *as_labelled(ENTAILMENT, [*starter_rows(ENTAILMENT), *implied_pairs(written, seed)]),
+        *(Example(ENTAILMENT, pair, [yes, 1 - yes]) for pair, yes in graded_pairs(seed)),
+    ]
 
 
 if __name__ == "__main__":

@@ -25,11 +25,15 @@ class Recipe:
     """Whether training starts from what the bundled model-labelled examples teach, if they fit."""
     adapter_rank: int | None = None
     """The rank of the adapters that are learned. With None, the layers themselves are."""
+    adapted_layers: int = 8
+    """How many layers get adapters, from the last. No gradient is computed below them."""
 
 
 FILTERS = Recipe(layers=8, epochs=3, trust=0.68)
 SENTENCES = Recipe(layers=9, epochs=1, trust=1, encoder=READY_ENCODER, warm_start=False)
-PAIRS = Recipe(layers=None, epochs=2, trust=0.95, encoder=READY_ENCODER, adapter_rank=32)
+PAIRS = Recipe(
+    layers=None, epochs=2, trust=0.95, encoder=READY_ENCODER, adapter_rank=32, adapted_layers=10
+)
 _PAIRS_FROM_PLAIN_ENCODER = Recipe(layers=8, epochs=4, trust=0.9)
 
 
