@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from itertools import pairwise
+from math import hypot
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
+from konkyo_corpus.japanese.claims import NOT, claim_words
 from konkyo_corpus.japanese.marks import without_stop
 from konkyo_corpus.japanese.words import words
 
@@ -27,6 +29,7 @@ _LONGEST_NGRAM = 3
 _LONGEST_ENDING = 4
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _VECTOR_WEIGHT = 2**0.5
+_SIGNED_WEIGHT = 3.0
 
 
 @cache
@@ -59,8 +62,12 @@ def feature_rows(rows: Sequence[Mapping[str, float]]) -> csr_array:
     return csr_array((values, np.array(columns, np.int64), ends), (len(rows), BUCKETS))
 
 
-def sentence_features(text: str) -> Features:
-    """What tells a sentence's topic and verdict. Less the bias, the values have unit length."""
+def sentence_features(text: str, signed: bool = True) -> Features:
+    """What tells a sentence's topic and verdict. Less the bias, the values have unit length.
+
+    `signed` adds each word again, as -1 if it is denied. So 広くない gets the opposite of what
+    広い has taught, even if it was never seen.
+    """
     found = words(without_stop(text))
     forms = [word.form for word in found]
     keys = [word.form for word in found if word.is_key]
@@ -71,11 +78,16 @@ def sentence_features(text: str) -> Features:
         names += (f"word {word.form}", f"kind {word.kind} {word.subkind}")
         names += (f"group {group}" for group in word.synonyms)
         names += (f"root {root}" for root in word.roots if word.is_key)
-    return dict.fromkeys(names, len(set(names)) ** -0.5) | {"bias": 1.0}
+    values = dict.fromkeys(names, 1.0)
+    for claim in sorted(claim_words(found)) if signed else ():
+        form = claim.removeprefix(NOT)
+        values[f"says {form}"] = _SIGNED_WEIGHT if form == claim else -_SIGNED_WEIGHT
+    length = hypot(*values.values())
+    return {name: value / length for name, value in values.items()} | {"bias": 1.0}
 
 
-def word_rows(texts: Sequence[str]) -> csr_array:
-    return feature_rows([sentence_features(text) for text in texts])
+def word_rows(texts: Sequence[str], signed: bool = True) -> csr_array:
+    return feature_rows([sentence_features(text, signed) for text in texts])
 
 
 def sentence_rows(texts: Sequence[str], vectors: Vectors, centre: Vectors) -> csr_array:

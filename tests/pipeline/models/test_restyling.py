@@ -1,6 +1,10 @@
 import re
 from collections import Counter
 
+import numpy as np
+
+from konkyo_corpus.features import word_rows
+from konkyo_pipeline.models.lexical.linear import SENTENCE_STRENGTH, fit_linear
 from konkyo_pipeline.models.training.plain_claims import plain_claims
 from konkyo_pipeline.models.training.restyling import restyled
 
@@ -24,3 +28,16 @@ def test_a_plain_claim_takes_its_polarity_from_its_subject_and_its_denial():
     assert polarities("(値段|料金|価格|送料|入場料|月額|駐車料金).高(い|かった).*") == {False}
     assert polarities("(コスパ|品質|性能|精度|満足度|完成度|保湿力).高(い|かった).*") == {True}
     assert polarities(".*(広|おいし|新し)く(な|ありません).*") == {False}
+
+
+def test_the_word_model_reverses_a_denied_word_that_it_only_saw_affirmed():
+    claims = {t: y for t, y in plain_claims() if not re.search("(新し|古)く", t)}
+    targets = np.eye(2, dtype=np.float32)[[int(praises) for praises in claims.values()]]
+    weights = fit_linear(word_rows(list(claims)), targets, SENTENCE_STRENGTH)
+    texts = [
+        "建物は新しいです。",
+        "建物は新しくないです。",
+        "建物は古いです。",
+        "建物は古くないです。",
+    ]
+    assert (word_rows(texts) @ weights).argmax(axis=1).tolist() == [1, 0, 0, 1]

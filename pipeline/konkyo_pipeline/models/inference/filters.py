@@ -79,7 +79,7 @@ class Filters(StoredModel):
             convolution_logits(self.weights, pieces),
         ]
         if self.card.format > 1:
-            logits.append(word_rows(texts) @ self.weights["words"])
+            logits.append(word_rows(texts, signed=self.card.format > 2) @ self.weights["words"])
         return logits
 
     def encoder_logits(self, pieces: Sequence[list[int]]) -> Floats:

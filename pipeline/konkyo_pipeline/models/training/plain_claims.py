@@ -8,24 +8,29 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-CLAIMS = Path(__file__).with_name("starter_data") / "claims.txt"
+_CLAIMS = Path(__file__).with_name("starter_data") / "claims.txt"
 """A line is `subjects | predicates that praise them | predicates that complain`."""
 
-_AFFIRMED, _DENIED = 4, 1
+_AFFIRMED, _DENIED = 4, 3
 """How many sentences of each sort a predicate gets."""
+_NOT = ("ない", "ないです", "なかった", "なかったです", "ありません", "ありませんでした")
 # A predicate's dictionary ending, then its affirming and its denying ones.
 _ENDINGS = (
-    ("ます", ("ます", "ました"), ("ません", "ませんでした")),
-    ("だ", ("です", "でした", "だった", ""), ("ではありません", "ではなかったです")),
-    ("いい", ("いいです", "よかったです", "いい"), ("よくないです", "よくありませんでした")),
-    ("い", ("いです", "かったです", "かった", "い"), ("くないです", "くなかった", "くありません")),
+    ("ます", ("ます", "ました"), ["ません", "ませんでした"]),
+    ("だ", ("です", "でした", "だった", ""), [f"{p}{no}" for p in ("では", "じゃ") for no in _NOT]),
+    ("いい", ("いいです", "よかったです", "いい"), [f"よく{no}" for no in _NOT]),
+    (
+        "い",
+        ("いです", "かったです", "かった", "い"),
+        [f"{p}{no}" for p in ("く", "くは") for no in _NOT],
+    ),
 )
 
 
 def plain_claims() -> Iterator[tuple[str, bool]]:
     """Each sentence, and whether it praises."""
     chance = random.Random(0)
-    for line in CLAIMS.read_text(encoding="utf-8").splitlines():
+    for line in _CLAIMS.read_text(encoding="utf-8").splitlines():
         subjects, praise, complaints = (part.split() for part in line.split("|"))
         for predicate in (*praise, *complaints):
             ending, affirming, denying = next(e for e in _ENDINGS if predicate.endswith(e[0]))

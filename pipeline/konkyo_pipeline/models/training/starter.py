@@ -16,7 +16,7 @@ from konkyo_corpus.records.fields import parse_rationale, without_brackets
 from konkyo_corpus.records.files import read_records
 from konkyo_corpus.tasks import ENTAILMENT, FEATURE, NLI, POLARITY, TaskKind
 from konkyo_pipeline.models.cache import cached
-from konkyo_pipeline.models.training.plain_claims import CLAIMS, plain_claims
+from konkyo_pipeline.models.training.plain_claims import plain_claims
 from konkyo_pipeline.models.training.restyling import restyled
 from konkyo_pipeline.models.training.settings import Recipe
 
@@ -73,7 +73,8 @@ def starter_key() -> object:
     """What the cached starter filters depend on."""
     return [
         asdict(STARTER_FILTERS),
-        files_digest([_SENTENCES, CLAIMS, *_LONG_TAIL]),
+        files_digest([_SENTENCES, *_LONG_TAIL]),
+        list(plain_claims()),
         dictionary_version(),
     ]
 
