@@ -32,7 +32,7 @@ class Recipe:
 FILTERS = Recipe(layers=8, epochs=3, trust=0.68)
 SENTENCES = Recipe(layers=9, epochs=1, trust=1, encoder=READY_ENCODER, warm_start=False)
 PAIRS = Recipe(
-    layers=None, epochs=2, trust=0.95, encoder=READY_ENCODER, adapter_rank=32, adapted_layers=10
+    None, epochs=3, trust=0.95, rate=5e-4, encoder=READY_ENCODER, adapter_rank=32, adapted_layers=12
 )
 _PAIRS_FROM_PLAIN_ENCODER = Recipe(layers=8, epochs=4, trust=0.9)
 
