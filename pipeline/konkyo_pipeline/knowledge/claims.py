@@ -22,6 +22,8 @@ _PROBES = ("良い点です。", "悪い点です。")
 _SUREST = 1e-3
 _POLARITY_SMOOTHING = 0.05
 _POLARITY_WEIGHT = 0.7
+_SURELY_NEUTRAL = 0.9
+"""普通 entails no complaint, which must not make it praise."""
 _CLEAR_PRAISE = 1.0
 _CLEAR_COMPLAINT = -2.2
 """Further out, since both models lean a little this way on plain facts."""
@@ -120,6 +122,7 @@ def _sides(texts: Sequence[str], polarity: Floats, entails: Entailments) -> list
     good, bad = logit(scores.clip(_SUREST, 1 - _SUREST)).reshape(-1, len(_PROBES)).T
     positive, _, negative = np.log(polarity + _POLARITY_SMOOTHING).T
     leanings = good - bad + _POLARITY_WEIGHT * (positive - negative)
+    leanings[(leanings > 0) & (polarity[:, 1] >= _SURELY_NEUTRAL)] = 0
     return list(map(_side, leanings))
 
 

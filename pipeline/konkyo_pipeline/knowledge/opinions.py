@@ -23,8 +23,11 @@ _NAMES_IN_A_SUBJECT = 2
 # These name no thing: they begin an idiom (好感が持てる), or leave one asking "of what?".
 _NO_SUBJECTS = listed(
     "好感 テンション 満足度 ポイント 疲れ 御腹 腹 心 注意 必要 不便 不満 問題 感 可 不可 気 文句 "
-    "仕方 仕様 しょう 申し分 甲斐 はず 筈 評判 感動 中 外 上 下 種類 数 質 温度 鮮度 広さ"
+    "仕方 仕様 しょう 申し分 甲斐 はず 筈 評判 感動 中 外 上 下 種類 数 質 温度 鮮度 広さ "
+    "全て 全部 放題"
 )
+# 子供も満足 tells who was pleased, and not with what.
+_COMPANIONS = listed("子供 家族 妻 夫 両親 母 父 息子 娘 孫 彼 彼女 友人 友達 連れ")
 _NOMINAL = ("名詞", "接頭辞", "接尾辞")
 _PEOPLE = re.compile("(?:の(?:方々?|人|皆さん|皆様)|さん|方|達|たち)+(?=の|$)")
 _POLITE_END = re.compile("(?:です|でした|ます|ました|ません)$")
@@ -78,7 +81,8 @@ def opinion(text: str, clause: Sequence[Word]) -> Opinion | None:
         ending = says + "です"
     particle = "から" if clause[mark].form == "から" else "が"
     statement = ending and f"{name}{particle}{ending}。"
-    return Opinion(name, about, says, statement) if about and about not in _NO_SUBJECTS else None
+    names_a_thing = about and about not in _NO_SUBJECTS and about not in _COMPANIONS
+    return Opinion(name, about, says, statement) if names_a_thing else None
 
 
 def _marks_subject(clause: Sequence[Word], at: int, *others: str) -> bool:

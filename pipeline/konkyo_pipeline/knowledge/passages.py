@@ -31,7 +31,7 @@ from konkyo_pipeline.progress import progress
 
 Embed = Callable[[Sequence[str]], Vectors]
 
-_VERSION = 2
+_VERSION = 3
 """Raise it with any change to passages, their terms or opinions."""
 _CLAUSES_IN_A_PASSAGE = 3
 _TERMS = 1 << 20

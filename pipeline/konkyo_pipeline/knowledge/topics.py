@@ -1,18 +1,20 @@
 """Sorts statements by what they are about, with no list of topics for any domain.
 
-Breakfast belongs to meals if "the breakfast is good" entails "the meals are good".
+Breakfast belongs to meals if its commonest statement, such as "the breakfast is tasty", entails
+"the meals are good". The predicate tells the model what sort of thing a rare noun is.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 
+from konkyo_pipeline.knowledge.claims import Side
 from konkyo_pipeline.knowledge.entailment import Entailments
-from konkyo_pipeline.knowledge.opinions import topic_noun
+from konkyo_pipeline.knowledge.opinions import BAD, GOOD, topic_noun
 from konkyo_pipeline.knowledge.tree import Likeness, Statement
 
 _LARGEST_TRIED = 7
 _NEAREST_TRIED = 3
-_BELONGS = 0.45
+_BELONGS = 0.4
 _SHARE_TO_NAME = 1 / 3
 """A broader noun takes a topic over only if it is said at least this often, in proportion."""
 
@@ -25,6 +27,14 @@ def assign_topics(
     said: Counter[str] = Counter()
     for each, noun in nouns.items():
         said[noun] += each.said
+    usual = {nouns[each]: each.lineage[-1] for each in sorted(nouns, key=lambda each: each.said)}
+
+    def belonging(pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each noun and name, how surely the first belongs to the second."""
+        return entails.beliefs(
+            [(usual[noun].text, _verdict(name, usual[noun].side)) for noun, name in pairs]
+        )
+
     place = {noun: at for at, noun in enumerate(said)}
     alike = likeness(list(place))
     topics: dict[str, list[str]] = {}
@@ -33,13 +43,13 @@ def assign_topics(
         largest = sorted(topics, key=lambda name: -sizes[name])
         nearest = sorted(topics, key=lambda name: -alike[place[noun], place[name]])
         tried = list(dict.fromkeys(largest[:_LARGEST_TRIED] + nearest[:_NEAREST_TRIED]))
-        within = entails.beliefs([(_praised(noun), _praised(name)) for name in tried])
+        within = belonging([(noun, name) for name in tried])
         if max(within, default=0) >= _BELONGS:
             topics[tried[within.index(max(within))]].append(noun)
             continue
         topics[noun] = [noun]
         rivals = [name for name in tried if said[noun] >= _SHARE_TO_NAME * sizes[name]]
-        around = entails.beliefs([(_praised(name), _praised(noun)) for name in rivals])
+        around = belonging([(name, noun) for name in rivals])
         for name, belief in zip(rivals, around, strict=True):
             if belief >= _BELONGS:
                 topics[noun] += topics.pop(name)
@@ -48,5 +58,5 @@ def assign_topics(
         each.topic = topic_of[noun]
 
 
-def _praised(noun: str) -> str:
-    return f"{noun}が良いです。"
+def _verdict(noun: str, side: Side) -> str:
+    return f"{noun}が{BAD if side is Side.COMPLAINT else GOOD}です。"

@@ -16,8 +16,10 @@ Likeness = Callable[[Sequence[str]], NDArray[np.float32]]
 
 _LARGEST_TRIED = 5
 _NEAREST_TRIED = 4
-_SAME = 0.68
-"""The least mean of the two ways' probabilities."""
+_LEADING_CLAIMS, _LARGEST_TRIED_BY_THEM = 100, 40
+"""These fill the first screen, where a repeat in other words (立地, ロケーション) shows most."""
+_SAME = 0.63
+"""The least geometric mean of the two ways' probabilities."""
 _SURE = 0.85
 _NESTED = 0.7
 _PROBABLE = 0.5
@@ -139,18 +141,19 @@ class Tree:
         wordings, but the way there ends at its heading, so that unlike claims do not chain.
         One way is enough between 店の雰囲気が良い and 雰囲気が良い, which share their gist.
         """
-        rivals = self._rivals(claim, statements)
+        tried = _LARGEST_TRIED_BY_THEM if self._place[claim] < _LEADING_CLAIMS else _LARGEST_TRIED
+        rivals = self._rivals(claim, statements, tried)
         there = self._entails([(claim.text, other.text) for other in rivals])
         best, surest = None, _SAME
         for other, forth in zip(rivals, there, strict=True):
             shares_gist = claim.gist and claim.gist in (each.gist for each in other.claims)
-            if forth.label is False or (forth.belief < 2 * _SAME - 1 and not shares_gist):
+            if forth.label is False or (forth.belief < _SAME**2 and not shares_gist):
                 continue
             nearest = max(other.claims, key=lambda each: self._alike(claim, [each])).text
             starts = [other.text, nearest] if forth.belief >= _SURE else [other.text]
             backs = self._entails([(start, claim.text) for start in starts])
             back = max(support.belief for support in backs)
-            belief = max(forth.belief, back) if shares_gist else (forth.belief + back) / 2
+            belief = max(forth.belief, back) if shares_gist else (forth.belief * back) ** 0.5
             if belief >= surest and all(support.label is not False for support in backs):
                 best, surest = other, belief
         return best
@@ -162,14 +165,16 @@ class Tree:
         found = (other for other, belief in zip(rivals, beliefs, strict=True) if belief >= _NESTED)
         return sorted(found, key=lambda other: -self._alike(child.claims[0], other.claims))
 
-    def _rivals(self, claim: Claim, statements: Sequence[Statement]) -> list[Statement]:
+    def _rivals(
+        self, claim: Claim, statements: Sequence[Statement], tried: int = _LARGEST_TRIED
+    ) -> list[Statement]:
         """Those worth asking about: its side's largest and nearest, and any that people named."""
         allies = [other for other in statements if other.side is claim.side]
         largest = sorted(allies, key=lambda other: -other.said)
         nearest = sorted(allies, key=lambda other: -self._alike(claim, other.claims))
         bare = without_stop(claim.text)
         labelled = [other for other in statements if bare in self._entails.labels(other.text)]
-        return list(dict.fromkeys(labelled + largest[:_LARGEST_TRIED] + nearest[:_NEAREST_TRIED]))
+        return list(dict.fromkeys(labelled + largest[:tried] + nearest[:_NEAREST_TRIED]))
 
     def _alike(self, claim: Claim, others: Sequence[Claim]) -> float:
         row = self._likeness[self._place[claim]]

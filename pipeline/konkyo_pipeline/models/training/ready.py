@@ -38,7 +38,7 @@ _CALIBRATION = {
         "quick": [0, 0, 0, 0],
         "full": [1.2, 0.8, 0, 0, 0],
         "threshold": 0.4,
-        "link_threshold": 0.8,
+        "link_threshold": 0.86,
     },
     "rationale": {"full": [1, 0, 0], "threshold": 0.35},
 }
