@@ -1,5 +1,6 @@
 """The `konkyo` command: gathers the subcommands and turns faults into messages."""
 
+import gc
 import io
 import logging
 import os
@@ -28,6 +29,8 @@ from konkyo_corpus.errors import KonkyoError
 
 _EXTRAS = {"openai": "llm"}
 """The extra that brings a library. Any other missing one is left out of konkyo-server."""
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""Commands make rows by the million and hardly a cycle, so Python's 700 wastes CPU."""
 
 # Plain help, because loading rich to draw it would double the start-up time.
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -61,6 +64,7 @@ def choose_project(
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Results are data for other programs, so they are UTF-8 whatever the locale says.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -14,13 +14,6 @@ from konkyo_corpus.tasks import TaskKind
 _LEAST_PROBABILITY = 0.9
 _SUREST = 1 - 1e-6
 
-# Added to a model's log odds, and tuned on JRTE's train and dev rows. Workers agree on a "yes" when
-# the premise has the hypothesis's very words. They agree on a "no" when much is marked, and little
-# of the premise is echoed, since an echo makes a hasty reader say yes.
-_SUPPORT_WEIGHT = 3.0
-_MARKED_WEIGHT = 4.0
-_ECHO_WEIGHT = 10.0
-
 
 @dataclass(frozen=True)
 class Draft:
@@ -100,12 +93,12 @@ def _clarity(kind: TaskKind, draft: Draft, label: str) -> tuple[bool, bool, bool
     marked = len(record.rationale or ()) / max(len(record.tokens), 1)
     # With every word marked, any mark would pass.
     can_be_graded = label not in kind.rationale_labels or 0 < marked < 1
+    # Workers agree on a "yes" when the premise has the hypothesis's very words, and on a "no" when
+    # little of the premise is echoed, since an echo makes a hasty reader say yes.
     if kind.paired and kind.rationale_labels == (label,):
-        score += _MARKED_WEIGHT * marked - _ECHO_WEIGHT * _share_in(
-            record.premise, record.hypothesis
-        )
+        score -= _share_in(record.premise, record.hypothesis)
     elif kind.paired and kind.rationale_labels and label not in kind.rationale_labels:
-        score += _SUPPORT_WEIGHT * _share_in(record.hypothesis, record.premise)
+        score += _share_in(record.hypothesis, record.premise)
     return can_be_graded, draft.is_settled, record.label is not None, score
 
 

@@ -14,7 +14,9 @@ from konkyo_pipeline.knowledge.tree import Likeness, Statement
 
 _LARGEST_TRIED = 7
 _NEAREST_TRIED = 3
-_BELONGS = 0.4
+_BELONGS = 0.46
+_BARE_WEIGHT = 0.25
+"""That of "breakfast is good" as the premise, which keeps a predicate from deciding alone."""
 _SHARE_TO_NAME = 1 / 3
 """A broader noun takes a topic over only if it is said at least this often, in proportion."""
 
@@ -31,9 +33,10 @@ def assign_topics(
 
     def belonging(pairs: Sequence[tuple[str, str]]) -> list[float]:
         """For each noun and name, how surely the first belongs to the second."""
-        return entails.beliefs(
-            [(usual[noun].text, _verdict(name, usual[noun].side)) for noun, name in pairs]
-        )
+        stated = [(usual[noun].text, _verdict(name, usual[noun].side)) for noun, name in pairs]
+        bare = [(_verdict(noun), _verdict(name)) for noun, name in pairs]
+        both = zip(entails.beliefs(stated), entails.beliefs(bare), strict=True)
+        return [first ** (1 - _BARE_WEIGHT) * second**_BARE_WEIGHT for first, second in both]
 
     place = {noun: at for at, noun in enumerate(said)}
     alike = likeness(list(place))
@@ -58,5 +61,5 @@ def assign_topics(
         each.topic = topic_of[noun]
 
 
-def _verdict(noun: str, side: Side) -> str:
+def _verdict(noun: str, side: Side = Side.PRAISE) -> str:
     return f"{noun}が{BAD if side is Side.COMPLAINT else GOOD}です。"

@@ -19,8 +19,9 @@ from konkyo_pipeline.reading.cleaning import CLEAN, clean
 from konkyo_pipeline.reading.pieces import Flags, Pieces, cut_pieces
 from konkyo_pipeline.reading.sentences import split_clean
 
-_REVIEWS_AT_ONCE = 3_000
+_REVIEWS_AT_ONCE = 6_000
 """Few enough for the arrays to stay in the processor's cache."""
+_BYTES_KEPT_BY_MALLOC = 30_000_000
 # Excel keeps 15 digits of a number and shows fewer, so many reviews get the same such id.
 _NO_ID = r"(?i)^(\d(\.\d+)?e\+\d+|\d{15}0+|#?n/?a|nan|null|none|[-?]*)$"
 
@@ -30,6 +31,8 @@ def split_reviews(texts: list[str], rows: pa.Table) -> pa.Table:
 
     Sentences are bytes, in UTF-8. DuckDB would spend most of each scan validating strings again.
     """
+    # Once it has freed so large a block, glibc reuses the arrays' pages and stops mapping new ones.
+    np.empty(_BYTES_KEPT_BY_MALLOC, np.uint8)
     parts = (texts[at : at + _REVIEWS_AT_ONCE] for at in range(0, len(texts), _REVIEWS_AT_ONCE))
     sentences, left_out = map(pa.chunked_array, zip(*map(_split, parts), strict=True))
     for name, nothing in (("id", _NO_ID), ("group", "^$")):

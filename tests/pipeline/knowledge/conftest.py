@@ -70,7 +70,7 @@ class Rules:
     def scores(self, pairs):
         self.asked += len(pairs)
         missing = [self.missing(*pair) for pair in pairs]
-        return np.array([{0: 0.95, 1: 0.38}.get(count, 0.01) for count in missing], np.float32)
+        return np.array([{0: 0.95, 1: 0.4}.get(count, 0.01) for count in missing], np.float32)
 
 
 @pytest.fixture

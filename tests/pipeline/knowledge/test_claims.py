@@ -58,8 +58,8 @@ def test_bare_praise_stays_only_where_it_is_the_commonest_word_on_its_subject():
 
 def test_a_topic_is_named_by_its_broadest_noun():
     said = {"麺が太い": 9, "料理の量が多い": 5, "餃子が熱い": 4, "店員が親切": 3}
-    kinds = {("麺が太い", "料理が良いです。"), ("餃子が熱い", "料理が良いです。")}
-    entails = Entailments(lambda pairs: [pair in kinds for pair in pairs])
+    kinds = {("麺", "料理"), ("餃子", "料理")}
+    entails = Entailments(lambda pairs: [(p.split("が")[0], h[:-6]) in kinds for p, h in pairs])
     statements = [Statement([Claim(text, Side.PRAISE, n)]) for text, n in said.items()]
     assign_topics(statements, lambda nouns: np.eye(len(nouns)), entails)
     assert [each.topic for each in statements] == ["料理", "料理", "料理", "店員"]
