@@ -266,7 +266,7 @@ class Run:
         tiles = dict(re.findall(r"<dt>(.*?)</dt>\s*<dd>([^ <]*)", page))
         (status,) = campaign_statuses(self.project, part["name"])
         out, settled = part["left_out"], Counter(part["settled_by"])
-        assert legend["Decided by an author"] == settled["author"]
+        assert legend["Decided or accepted by an author"] == settled["author"]
         assert legend["Settled by the majority"] == settled["majority"]
         assert (legend["Tied"], legend["Excluded"]) == (out["tied"], out["excluded"])
         assert legend["Waiting for workers"] == out["unfinished"]

@@ -11,10 +11,12 @@ from konkyo_corpus.errors import KonkyoError
 from konkyo_corpus.release.folder import read_release
 from konkyo_server.db import reading
 from konkyo_server.db.tables.campaigns import items
+from konkyo_server.services.adjudication.decisions import select_decided
 from konkyo_server.services.adjudication.history import undo
 from konkyo_server.services.adjudication.sheets import review_queue
 from konkyo_server.services.campaigns.store import list_campaigns
 from konkyo_server.services.release.importing import import_files
+from konkyo_server.services.release.records import settled_pairs
 from konkyo_server.services.release.releasing import export_release
 from tests.server.adjudicating import decision_log, imported, read_rows, settle, voted, write_rows
 from tests.server.conftest import sqlite_only
@@ -139,10 +141,22 @@ def test_importing_again_restores_labels_that_were_undone(project, engine):
     campaign = imported(project, engine, rows)
     undo(engine, campaign, "ayumi", decision_log(engine)[0].batch)
     settle(engine, campaign, "item0", label="entailment")
+    settle(engine, campaign, "item1", note="要確認")
     (again,) = import_files(project, [project.root / "base.jsonl"])
     export_release(project, project.root / "out")
     labels = [record.label for record in read_release(project.root / "out")["base"]]
     assert (again.restored, labels) == (2, ["entailment", "non_entailment", "non_entailment"])
+    with reading(engine) as connection:
+        assert [row.note for row in connection.execute(select_decided())] == [None, "要確認", None]
+
+
+def test_three_way_labels_settle_pairs_for_organize_too(project, engine):
+    rows = [
+        {"premise": "窓から海が見えます。", "hypothesis": text, "label": label}
+        for text, label in (("海が見える。", "entailment"), ("窓がない。", "contradiction"))
+    ]
+    import_files(project, [write_rows(project.root / "nli.jsonl", rows)], task="nli")
+    assert [pair.label for pair in settled_pairs(engine)] == ["entailment", "contradiction"]
 
 
 def test_personal_data_is_held_unless_the_text_is_public(project, engine, tmp_path):

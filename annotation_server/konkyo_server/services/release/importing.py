@@ -30,12 +30,14 @@ from konkyo_corpus.tasks import TaskKind, project_kinds, task_kind
 from konkyo_corpus.text import fold
 from konkyo_corpus.votes import majority, voted_rationale
 from konkyo_server.db import opened, writing
+from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import Hold, campaigns, items
 from konkyo_server.services.adjudication.decisions import IMPORTER, Action, add_decisions
 from konkyo_server.services.bulk import uncollected
 from konkyo_server.services.campaigns.holds import count_held, hold_records, screen_records
 from konkyo_server.services.campaigns.items import item_columns
 from konkyo_server.services.campaigns.rules import Rules
+from konkyo_server.services.campaigns.states import WITH_DECISION
 from konkyo_server.services.campaigns.store import (
     Campaign,
     find_campaign,
@@ -293,10 +295,15 @@ def _refresh_extras(connection: Connection, campaign: Campaign, records: Sequenc
 
 
 def _decide(connection: Connection, campaign: Campaign, records: Sequence[Record]) -> int:
-    """Make the file's labels decisions, on the items that have none in force. Says how many."""
-    undecided = select(items.c.id, items.c.position).filter_by(campaign_id=campaign.id)
+    """Make the file's labels decisions, on the items that have at most a note. Says how many."""
+    undecided = (
+        select(*items.c["id", "position", "decision_id"], *decisions.c["note", "noted_by"])
+        .select_from(WITH_DECISION)
+        .where(items.c.campaign_id == campaign.id)
+        .where(items.c.label.is_(None), items.c.excluded.is_(None))
+    )
     rows = []
-    for item, position in connection.execute(undecided.where(items.c.decision_id.is_(None))):
+    for item, position, previous, note, noted_by in connection.execute(undecided):
         record = records[position]
         voted = None
         if record.label in campaign.kind.rationale_labels and record.token_votes is not None:
@@ -304,7 +311,8 @@ def _decide(connection: Connection, campaign: Campaign, records: Sequence[Record
         if record.label and not (_was_weighed(record) or _follows(campaign.kind, record, voted)):
             rationale = voted if record.rationale is None else record.rationale
             decision = {"action": Action.DECIDE, "label": record.label, "rationale": rationale}
-            rows.append(decision | {"item_id": item})
+            kept = {"item_id": item, "previous_id": previous, "note": note, "noted_by": noted_by}
+            rows.append(decision | kept)
     return add_decisions(connection, campaign, IMPORTER, rows).size
 
 

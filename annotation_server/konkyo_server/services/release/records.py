@@ -10,7 +10,7 @@ from konkyo_corpus.project import Project
 from konkyo_corpus.records import BY_AUTHOR, BY_MAJORITY, BY_VOTES_AND_MODEL, Record
 from konkyo_corpus.release.parts import PROBABILITY, SIMULATED
 from konkyo_corpus.splits import Splitter
-from konkyo_corpus.tasks import ENTAILMENT, TaskKind
+from konkyo_corpus.tasks import ENTAILMENT, NLI, TaskKind
 from konkyo_server.db import reading
 from konkyo_server.db.tables.adjudication import decisions
 from konkyo_server.db.tables.campaigns import campaigns, items
@@ -112,7 +112,7 @@ def labelled_records(engine: Engine, name: str) -> tuple[TaskKind, list[Record]]
 
 
 def settled_pairs(engine: Engine) -> Iterator[Record]:
-    """Every labelled pair of the real campaigns, without votes or tokens.
+    """The real campaigns' pairs that are labelled for entailment or `nli`, with no votes or tokens.
 
     A later record outranks an earlier one: majorities come first, then decisions, oldest first.
     """
@@ -122,7 +122,7 @@ def settled_pairs(engine: Engine) -> Iterator[Record]:
             select(*items.c["key", "premise", "hypothesis", "label", "majority", "campaign_id"])
             .add_columns(*items.c["votes", "probability", "extra"], decisions.c.action)
             .select_from(WITH_DECISION.join(campaigns, campaigns.c.id == items.c.campaign_id))
-            .where(~campaigns.c.simulated, campaigns.c.kind == ENTAILMENT.name)
+            .where(~campaigns.c.simulated, campaigns.c.kind.in_((ENTAILMENT.name, NLI.name)))
             .where(USABLE)
             .order_by(case((items.c.label.is_(None), 0), else_=items.c.decision_id), items.c.id)
         ).all()
