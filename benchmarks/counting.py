@@ -14,12 +14,15 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from random import Random
+from statistics import median
 
 from benchmarks.pipeline import measure
 from konkyo_corpus.project import Project
 from konkyo_pipeline.reading.columns import Layout
 from konkyo_pipeline.reading.files import Reader, review_files
 
+_TURNS = 5
+"""On a shared machine, one run's CPU time is off by up to a tenth."""
 _LEFT_AS_WRITTEN = 0.15
 _NOUN_END = re.compile("[一-鿿](?=[はがもにでをの])")
 _SENTENCE = re.compile(r"[^。!?！？\n]+")
@@ -52,14 +55,14 @@ def main() -> None:
         path = arguments.keep or Path(folder, "reviews.csv")
         if not path.exists():
             write_reviews(arguments.real, path, arguments.sentences)
-        plain = measure("-c", f"from benchmarks.pipeline import *; plain_count({str(path)!r})")
-        print(f"A plain count: {plain}")
-        for index, options in enumerate(([], ["--min-frequency", "2"])):
-            (project := Path(folder, str(index))).mkdir()
-            command = ["filter", path, "--until", "length", *options]
-            cost = measure("-m", "konkyo", "-C", project, *command)
-            ratio = cost.cpu_seconds / plain.cpu_seconds
-            print(f"filter {' '.join(options)}: {cost}, {ratio:.2f} plain counts")
+        ratios = []
+        for turn in range(_TURNS):
+            plain = measure("-c", f"from benchmarks.pipeline import *; plain_count({str(path)!r})")
+            (project := Path(folder, str(turn))).mkdir()
+            cost = measure("-m", "konkyo", "-C", project, "filter", path, "--until", "length")
+            ratios.append(cost.cpu_seconds / plain.cpu_seconds)
+            print(f"A plain count: {plain}. filter: {cost}, {ratios[-1]:.2f} plain counts")
+        print(f"Median: {median(ratios):.2f} plain counts")
 
 
 if __name__ == "__main__":

@@ -30,8 +30,6 @@ logger = logging.getLogger(__name__)
 _TOKENISER_SAMPLE = 20_000
 _SMALLEST_ROUND = 20
 _USEFUL_SHARES = (0.3, 0.6)
-# From this score on, the ready model counts real reviews' pairs as models trained on JRTE do.
-_READY_THRESHOLD = 0.3
 
 
 def pair_base(
@@ -76,10 +74,8 @@ def _estimator(project: Project) -> forecast.Estimate | None:
         logger.warning("There is no forecast, so the labels may come out uneven. %s", error)
         return None
 
-    threshold = _READY_THRESHOLD if model.card.starter else model.threshold
-
     def estimate(pairs: Sequence[tuple[str, str]]) -> forecast.Chances:
-        return (cached_scores(project, model, pairs) >= threshold).astype(np.float64)
+        return (cached_scores(project, model, pairs) >= model.threshold).astype(np.float64)
 
     return estimate
 
