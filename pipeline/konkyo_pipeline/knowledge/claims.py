@@ -30,6 +30,8 @@ _CLEAR_COMPLAINT = -2.2
 _COMPLAINT_WEIGHT = 3
 """Complaints are rarer, and would otherwise hardly get a place among the statements."""
 _PRESENCE = (EXISTS, "付く")
+_CLEAR_PRESENCE = 3.0
+"""That a thing is there is mostly a plain fact, which any mention of the thing would entail."""
 _ENOUGH = 100
 """With fewer repeated opinions than this, some that were given once are taken too."""
 
@@ -61,7 +63,7 @@ class Claim:
 
 
 def own_claims(texts: Sequence[str], filters: Filters, entails: Entailments) -> list[Claim]:
-    found = _sides(texts, filters.scores(texts).polarity, entails)
+    found = map(_side, _leanings(texts, filters.scores(texts).polarity, entails))
     return [Claim(text, side, own=True) for text, side in zip(texts, found, strict=True)]
 
 
@@ -71,14 +73,13 @@ def common_claims(
     """The praise and the complaints among the `most` commonest opinions, the weightiest first."""
     common = list(islice(_commonest(opinions), most))
     scores = filters.scores([text for text, _, _ in common])
-    # That a thing is there is mostly a plain fact, which any mention of the thing would entail.
-    is_fact = np.array([opinion.says in _PRESENCE for _, opinion, _ in common], bool)
-    is_fact &= scores.polarity[:, 0] < THRESHOLD
-    fit = np.flatnonzero((scores.feature >= THRESHOLD) & ~is_fact).tolist()
-    sides = _sides([common[at][0] for at in fit], scores.polarity[fit], entails)
+    fit = np.flatnonzero(scores.feature >= THRESHOLD).tolist()
+    leanings = _leanings([common[at][0] for at in fit], scores.polarity[fit], entails)
     claims, explained = [], set()
-    for at, side in zip(fit, sides, strict=True):
+    for at, leaning in zip(fit, leanings, strict=True):
         text, opinion, said = common[at]
+        is_fact = opinion.says in _PRESENCE and abs(leaning) < _CLEAR_PRESENCE
+        side = Side.NEITHER if is_fact else _side(leaning)
         claim = Claim(text, side, said, (opinion.about.split()[-1], opinion.says))
         # Where 部屋が広い is said more often, 部屋が良い would only sum it up with the rest.
         if side is not Side.NEITHER and not (claim.is_bare and (opinion.about, side) in explained):
@@ -116,14 +117,14 @@ def _stands_alone(opinion: Opinion, text: str) -> bool:
     return not statement_fault(checked) and not has_personal_data(text)
 
 
-def _sides(texts: Sequence[str], polarity: Floats, entails: Entailments) -> list[Side]:
-    """Two models' log odds are added: the polarity filter takes many a complaint for a fact."""
+def _leanings(texts: Sequence[str], polarity: Floats, entails: Entailments) -> list[float]:
+    """Two models' log odds of praise, added: the filter takes many a complaint for a fact."""
     scores = np.array(entails.beliefs([(text, probe) for text in texts for probe in _PROBES]))
     good, bad = logit(scores.clip(_SUREST, 1 - _SUREST)).reshape(-1, len(_PROBES)).T
     positive, _, negative = np.log(polarity + _POLARITY_SMOOTHING).T
     leanings = good - bad + _POLARITY_WEIGHT * (positive - negative)
     leanings[(leanings > 0) & (polarity[:, 1] >= _SURELY_NEUTRAL)] = 0
-    return list(map(_side, leanings))
+    return list(leanings)
 
 
 def _side(leaning: float) -> Side:

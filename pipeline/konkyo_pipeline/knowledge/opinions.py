@@ -24,10 +24,11 @@ _NAMES_IN_A_SUBJECT = 2
 _NO_SUBJECTS = listed(
     "好感 テンション 満足度 ポイント 疲れ 御腹 腹 心 注意 必要 不便 不満 問題 感 可 不可 気 文句 "
     "仕方 仕様 しょう 申し分 甲斐 はず 筈 評判 感動 中 外 上 下 種類 数 質 温度 鮮度 広さ "
-    "全て 全部 放題"
+    "全て 全部 放題 便利 勝手 目"
 )
 # 子供も満足 tells who was pleased, and not with what.
 _COMPANIONS = listed("子供 家族 妻 夫 両親 母 父 息子 娘 孫 彼 彼女 友人 友達 連れ")
+_FAVOURS = listed("頂く 頂ける 貰う 貰える 呉れる 下さる")
 _NOMINAL = ("名詞", "接頭辞", "接尾辞")
 _PEOPLE = re.compile("(?:の(?:方々?|人|皆さん|皆様)|さん|方|達|たち)+(?=の|$)")
 _POLITE_END = re.compile("(?:です|でした|ます|ました|ません)$")
@@ -81,7 +82,7 @@ def opinion(text: str, clause: Sequence[Word]) -> Opinion | None:
         ending = says + "です"
     particle = "から" if clause[mark].form == "から" else "が"
     statement = ending and f"{name}{particle}{ending}。"
-    names_a_thing = about and about not in _NO_SUBJECTS and about not in _COMPANIONS
+    names_a_thing = about and about not in _NO_SUBJECTS and about.removesuffix("達") not in _COMPANIONS
     return Opinion(name, about, says, statement) if names_a_thing else None
 
 
@@ -140,7 +141,10 @@ def _ending(text: str, predicate: Sequence[Word]) -> str | None:
     written = text[head.start : predicate[-1].end]
     has_verb = any(word.kind in ("動詞", "形容詞") for word in predicate)
     says_more = any(is_claim_word(word) and word.kind != "接尾辞" for word in rest)
-    return written if has_verb and not says_more and _POLITE_END.search(written) else None
+    # In 荷物も預かって頂きました the thing is the object, which が would make the subject.
+    is_favour = any(word.form in _FAVOURS for word in rest)
+    is_plain = has_verb and not says_more and not is_favour
+    return written if is_plain and _POLITE_END.search(written) else None
 
 
 def topic_noun(statement: str) -> str:

@@ -44,7 +44,7 @@ def test_facts_names_and_what_says_nothing_of_a_thing_are_no_claims():
 
 
 def test_who_was_pleased_and_what_is_so_so_are_no_claims():
-    assert claims({"子供も大満足": 9, "家族が満足": 9, "部屋は普通": 9}) == []
+    assert claims({"子供も大満足": 9, "子供達も満足": 9, "部屋は普通": 9}) == []
 
 
 def test_bare_praise_stays_only_where_it_is_the_commonest_word_on_its_subject():
