@@ -10,12 +10,13 @@ from konkyo_corpus.tasks import TaskKind
 
 DECISIONS_FOR_AN_ESTIMATE = 30
 """From this many, the doubts may be added up into the number of wrong labels."""
-TEMPERATURE = 1.15
-"""It is fixed, not fitted: the decided items are the most doubtful, and say little of the rest."""
 
 
 def doubts(kind: TaskKind, scores: Vector, labels: Sequence[str | None]) -> Vector:
-    """For each item, the chance that its label is wrong; 1 where it has none."""
+    """For each item, the chance that its label is wrong; 1 where it has none.
+
+    These are not rescaled to the decided items, which are the most doubtful and unlike the rest.
+    """
     chosen = np.array([[label == name for name in kind.labels] for label in labels])
-    chances: Vector = (softmax(scores / TEMPERATURE, axis=1) * ~chosen).sum(axis=1)
+    chances: Vector = (softmax(scores, axis=1) * ~chosen).sum(axis=1)
     return np.where(chosen.any(axis=1), chances, 1.0)
