@@ -15,7 +15,8 @@ from konkyo_corpus.japanese.words import Word, listed, words
 GOOD, BAD, EXISTS = "良い", "悪い", "有る"
 # These praise or blame a thing without saying why, so each side's are one claim.
 BARE_VERDICTS = dict.fromkeys(
-    listed("良い 最高 満足 大満足 素晴らしい 素敵 抜群 良好 嬉しい 有り難い 完璧 ¬悪い"), GOOD
+    listed("良い 最高 満足 大満足 素晴らしい 素敵 抜群 良好 嬉しい 有り難い 完璧 楽しむ ¬悪い"),
+    GOOD,
 ) | dict.fromkeys(listed("悪い 残念 最悪 不満 今一 今一つ 酷い 微妙 ¬良い"), BAD)
 _SUBJECT_MARKS = listed("が は も")
 _MANNERS = _SUBJECT_MARKS | listed("御 です ます だ た")
@@ -82,7 +83,9 @@ def opinion(text: str, clause: Sequence[Word]) -> Opinion | None:
         ending = says + "です"
     particle = "から" if clause[mark].form == "から" else "が"
     statement = ending and f"{name}{particle}{ending}。"
-    names_a_thing = about and about not in _NO_SUBJECTS and about.removesuffix("達") not in _COMPANIONS
+    names_a_thing = (
+        about and about not in _NO_SUBJECTS and about.removesuffix("達") not in _COMPANIONS
+    )
     return Opinion(name, about, says, statement) if names_a_thing else None
 
 

@@ -25,9 +25,12 @@ _NESTED = 0.7
 _PROBABLE = 0.5
 _SHARE_TO_LEAD = 0.5
 _SHARE_OF_A_PARENT = 1 / 3
-_SHARED = 0.5
+_SHARED = 0.3
 _SHARED_IF_NESTED = 0.7
 """The share of the larger statement's supporters from which the smaller repeats it."""
+_SHARED_OF_ITS_OWN = 0.5
+_SHARED_BY_CHANCE = 2
+"""So many sentences may well say two things."""
 
 
 @dataclass(eq=False)
@@ -122,7 +125,8 @@ class Tree:
             for larger, others in kept.items():
                 is_nested = larger in each.lineage or each in larger.lineage
                 least = len(others) * (_SHARED_IF_NESTED if is_nested else _SHARED)
-                if len(rows & others) > least and self._may_fold(each, larger):
+                least = max(least, len(rows) * _SHARED_OF_ITS_OWN, _SHARED_BY_CHANCE + 1)
+                if len(rows & others) >= least and self._may_fold(each, larger):
                     larger.claims += each.claims
                     break
             else:

@@ -107,6 +107,13 @@ def test_statements_with_the_same_supporters_are_one_unless_people_say_not(label
     assert list(shape(counts)) == expected
 
 
+@pytest.mark.parametrize(("shared", "expected"), [(8, [A + B]), (3, [A, B])])
+def test_a_small_statement_inside_a_larger_one_repeats_it_if_it_is_much_of_it(shared, expected):
+    sentences = {f"{A}{B * (number < shared)}{number}": 1 for number in range(20)}
+    counts = grow([A, B], lambda premise, text: text in premise, sentences, fold=True)
+    assert list(shape(counts)) == expected
+
+
 def test_a_rare_generalisation_is_left_out_and_a_longer_subject_is_no_new_statement():
     tasty, flavour = Claim("料理が美味しい", Side.PRAISE, 30), Claim("味が良い", Side.PRAISE, 5)
     mood, inside = (
