@@ -30,6 +30,7 @@ _NO_SUBJECTS = listed(
 # 子供も満足 tells who was pleased, and not with what.
 _COMPANIONS = listed("子供 家族 妻 夫 両親 母 父 息子 娘 孫 彼 彼女 友人 友達 連れ")
 _FAVOURS = listed("頂く 頂ける 貰う 貰える 呉れる 下さる")
+_POTENTIALS = listed("られる 出来る")
 _NOMINAL = ("名詞", "接頭辞", "接尾辞")
 _PEOPLE = re.compile("(?:の(?:方々?|人|皆さん|皆様)|さん|方|達|たち)+(?=の|$)")
 _POLITE_END = re.compile("(?:です|でした|ます|ました|ません)$")
@@ -135,8 +136,8 @@ def _ending(text: str, predicate: Sequence[Word]) -> str | None:
     """The predicate as it would end a polite sentence."""
     head, *rest = predicate
     spelled = text[head.start : head.end]
+    is_denied = any(word.is_negation for word in rest)
     if not any(map(is_claim_word, rest)):
-        is_denied = any(word.is_negation for word in rest)
         if head.kind == "形容詞" and _ADJECTIVE_END.search(spelled):
             return _ADJECTIVE_END.sub("くないです" if is_denied else "いです", spelled)
         if head.kind == "形状詞" or "形状詞" in head.subkind:
@@ -146,7 +147,9 @@ def _ending(text: str, predicate: Sequence[Word]) -> str | None:
     says_more = any(is_claim_word(word) and word.kind != "接尾辞" for word in rest)
     # In 荷物も預かって頂きました the thing is the object, which が would make the subject.
     is_favour = any(word.form in _FAVOURS for word in rest)
-    is_plain = has_verb and not says_more and not is_favour
+    # That one can eat or use a thing follows from any mention of it.
+    can_be_had = not is_denied and any(word.form in _POTENTIALS for word in rest)
+    is_plain = has_verb and not (says_more or is_favour or can_be_had)
     return written if is_plain and _POLITE_END.search(written) else None
 
 
