@@ -1,5 +1,6 @@
 """The `konkyo` command: gathers the subcommands and turns faults into messages."""
 
+import atexit
 import gc
 import io
 import logging
@@ -31,6 +32,7 @@ _EXTRAS = {"openai": "llm"}
 """The extra that brings a library. Any other missing one is left out of konkyo-server."""
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """Commands make rows by the million and hardly a cycle, so Python's 700 wastes CPU."""
+_LOG_CYCLES_BEFORE_SLEEP = 20
 
 # Plain help, because loading rich to draw it would double the start-up time.
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -64,7 +66,7 @@ def choose_project(
 
 
 def main() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    _spare_idle_work()
     # Results are data for other programs, so they are UTF-8 whatever the locale says.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -78,6 +80,13 @@ def main() -> None:
         app(prog_name="konkyo")
     except (KonkyoError, OSError, ModuleNotFoundError) as error:
         sys.exit(f"Error: {printable(_message(error))}")
+
+
+def _spare_idle_work() -> None:
+    """Keep Python from looking for garbage that is not there, and OpenBLAS from spinning."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", str(_LOG_CYCLES_BEFORE_SLEEP))
 
 
 def _message(error: Exception) -> str:

@@ -132,6 +132,9 @@ def cut_pieces(texts: list[str]) -> Pieces:
     is_closed = signs.kind[last_signs] == _Kind.STOP
     starts = np.append(0, next_starts[:-1])
     ends = signs.at[last_signs] + is_closed
+    # Only signs stand between a piece's last and the next piece.
+    before_next = last_signs + next_starts - signs.at[last_signs]
+    signs_before = np.column_stack([np.append(0, before_next[:-1]), last_signs + is_closed])
 
     def pieces_with(places: Places) -> Flags:
         found = np.zeros(len(starts), bool)
@@ -140,12 +143,13 @@ def cut_pieces(texts: list[str]) -> Pieces:
 
     is_harmless = signs.harmless(last_signs[is_closed], starts)
     is_harmless[harmless_brackets] = is_harmless[inner_marks] = True
+    last_pieces = np.searchsorted(next_starts, review_ends + 1)
     begins_oddly = ~signs.may_begin(starts)
     doubled_commas = [found.start() for found in _DOUBLED_COMMA.finditer(text)]
     return Pieces(
         signs.codes[starts],
-        np.searchsorted(review_ends, starts),
-        signs.utf8(np.column_stack([starts, ends]).ravel()),
+        np.arange(len(texts)).repeat(np.diff(last_pieces, prepend=-1)),
+        signs.utf8(np.column_stack([starts, ends]).ravel(), signs_before.ravel()),
         begins_oddly | pieces_with(signs.at[~is_harmless]),
         ~_CLOSES[signs.code[last_signs]],
         pieces_with(np.array(doubled_commas, np.intp)),
@@ -278,7 +282,7 @@ class _Signs:
         farthest = np.maximum.accumulate(np.append(-1, reach))
         return np.asarray(self.at[signs] < farthest[np.searchsorted(openers, signs)])
 
-    def utf8(self, cuts: Places) -> pa.BinaryArray:
+    def utf8(self, cuts: Places, signs_before: Places) -> pa.BinaryArray:
         """The text between each cut and the next."""
         # A word's character takes three bytes, so only the signs before a cut need adding up.
         shorter = (self.code < 0x80).view(np.int8) + (self.code < 0x800) - self.is_astral
@@ -287,6 +291,6 @@ class _Signs:
         # The three dots that NFKC makes of … take as many bytes as it does.
         dots = np.flatnonzero(self.code == ord("…"))
         data[(3 * self.at[dots] - saved[dots])[:, None] + np.arange(3)] = ord(".")
-        offsets = (3 * cuts - saved[np.searchsorted(self.at, cuts)]).astype(np.int32)
+        offsets = (3 * cuts - saved[signs_before]).astype(np.int32)
         buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
         return pa.Array.from_buffers(pa.binary(), len(cuts) - 1, buffers)
