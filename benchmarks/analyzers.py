@@ -14,7 +14,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from konkyo_corpus.japanese.dictionary import dictionary
+from konkyo_corpus.japanese.dictionary import morphemes
 from konkyo_pipeline.analysis import Analysis, Failure, KnpOptions, open_analyzer
 from konkyo_pipeline.analysis.knp_output import read_output
 
@@ -31,8 +31,8 @@ def is_held_out(text: str) -> bool:
 
 def head_word(knp_predicate: str) -> str:
     """The first word of a 用言代表表記, in Sudachi's spelling."""
-    morphemes = dictionary().tokenizer().tokenize(knp_predicate.split("/")[0])
-    words = [m for m in morphemes if m.part_of_speech()[0] != "接頭辞"]
+    parts = morphemes(knp_predicate.split("/")[0])
+    words = [m for m in parts if m.part_of_speech()[0] != "接頭辞"]
     return "".join(m.normalized_form() for m in words if m.surface() != "だ")
 
 

@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from konkyo_corpus.japanese.dictionary import dictionary
+from konkyo_corpus.japanese.dictionary import dictionary, morphemes
 
 _POLITE = "さん(?!ま)|サン(?![ァ-ー])|様(?![々子式な])|さま(?!ざ)|氏|君|くん|ちゃん(?![とこぽ])|殿"
 _ROLES = (
@@ -56,7 +56,7 @@ def has_name(text: str) -> bool:
 
 def _names_someone(text: str) -> bool:
     after_surname = False
-    for word in dictionary().tokenizer().tokenize(text):
+    for word in morphemes(text):
         _, proper, of_what, part = word.part_of_speech()[:4]
         if word.surface() == " ":
             continue

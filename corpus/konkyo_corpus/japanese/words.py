@@ -4,11 +4,9 @@ Stored models' features are made of these classes, so a change here needs a new 
 """
 
 import re
-import threading
-from functools import cache
 from typing import Any, NamedTuple
 
-from konkyo_corpus.japanese.dictionary import dictionary
+from konkyo_corpus.japanese.dictionary import morphemes
 
 
 def listed(spaced: str) -> frozenset[str]:
@@ -53,12 +51,6 @@ class Word(NamedTuple):
         return self.form in _NEGATIONS
 
 
-@cache
-def _analyser(thread: int) -> Any:
-    """Sudachi's tokeniser serves one thread at a time, so each has its own."""
-    return dictionary().tokenizer()
-
-
 _entries: dict[tuple[int, str], tuple[Any, ...]] = {}
 
 
@@ -68,14 +60,14 @@ def words(text: str) -> tuple[Word, ...]:
     >>> [word.form for word in words("お風呂を利用しませんでした") if word.is_content]
     ['風呂', '利用']
     """
-    analyser, known = _analyser(threading.get_ident()), _entries.get
+    known = _entries.get
     return tuple(
         Word._make(
             (at + found.begin(), at + found.end())
             + (known((found.word_id(), found.normalized_form())) or _entry(found))
         )
         for at in range(0, len(text), _MOST_ANALYSED)
-        for found in analyser.tokenize(text[at : at + _MOST_ANALYSED])
+        for found in morphemes(text[at : at + _MOST_ANALYSED])
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import regex
 
 from konkyo_corpus.errors import KonkyoError
-from konkyo_corpus.japanese.dictionary import dictionary
+from konkyo_corpus.japanese.dictionary import morphemes
 from konkyo_pipeline.argumentation.units import Span, Unit, paragraph_types
 
 LONGEST_TITLE = 25
@@ -29,9 +29,8 @@ def find_words(text: str) -> tuple[Span, ...]:
     words: list[Span] = []
     for match in _WORD.finditer(text):
         if match[1]:
-            morphemes = dictionary().tokenizer().tokenize(match[1])
-            at = match.start()
-            words += [(at + m.begin(), at + m.end()) for m in morphemes if m.end() > m.begin()]
+            at, found = match.start(), morphemes(match[1])
+            words += [(at + m.begin(), at + m.end()) for m in found if m.end() > m.begin()]
         else:
             words.append(match.span())
     return tuple(words)

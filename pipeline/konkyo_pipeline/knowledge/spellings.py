@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from konkyo_corpus.japanese.dictionary import dictionary
+from konkyo_corpus.japanese.dictionary import morphemes
 from konkyo_corpus.japanese.words import words
 
 
@@ -18,10 +18,9 @@ def spellings(texts: Iterable[str]) -> list[list[str]]:
         for word in words(text):
             if word.is_content:
                 written[word.form].add(text[word.start : word.end])
-    tokenizer = dictionary().tokenizer()
     found = []
     for form, each in written.items():
-        reading = "".join(part.reading_form() for part in tokenizer.tokenize(form))
+        reading = "".join(part.reading_form() for part in morphemes(form))
         # One kana stands within too many other words.
         others = {form, reading, form.replace("御", "ご"), form.replace("御", "お")}
         if len(known := {s for s in each | others if len(s) > 1 or s >= "一"}) > 1:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import Any
 
-from konkyo_corpus.japanese.dictionary import dictionary
+from konkyo_corpus.japanese.dictionary import morphemes
 from konkyo_corpus.japanese.statements import fragment_fault, statement_fault
 from konkyo_corpus.project import Project
 from konkyo_corpus.records import MAX_SENTENCE_LENGTH
@@ -65,7 +65,6 @@ class Screens:
         self._longest = max(map(len, words), default=0)
         # Most sentences hold no listed stem, and need no morphological analysis.
         self._stems = re.compile("|".join(re.escape(_INFLECTING_END.sub("", w)) for w in words))
-        self._tokenizer = dictionary().tokenizer()
 
     def match(self, text: str) -> list[Screen]:
         """The rules that catch a normalised sentence."""
@@ -78,18 +77,18 @@ class Screens:
     def _listed(self, text: str) -> list[Screen]:
         if not self._longest or not self._stems.search(text):
             return []
-        morphemes = list(self._tokenizer.tokenize(text))
-        anywhere = set(self._spellings(morphemes))
+        parts = list(morphemes(text))
+        anywhere = set(self._spellings(parts))
         caught = []
         for name, words in self._lists.items():
-            found = words & (_bare_topic(morphemes) if name == "no_verdict" else anywhere)
+            found = words & (_bare_topic(parts) if name == "no_verdict" else anywhere)
             if found:
                 caught.append(Screen(name, min(found)))
         return caught
 
-    def _spellings(self, morphemes: Sequence[Any]) -> Iterator[str]:
+    def _spellings(self, parts: Sequence[Any]) -> Iterator[str]:
         """Every short run of morphemes, as written and with the last one uninflected."""
-        forms = [(morpheme.surface(), morpheme.dictionary_form()) for morpheme in morphemes]
+        forms = [(morpheme.surface(), morpheme.dictionary_form()) for morpheme in parts]
         for start in range(len(forms)):
             run = ""
             for surface, lemma in forms[start:]:
@@ -99,10 +98,10 @@ class Screens:
                     break
 
 
-def _bare_topic(morphemes: Sequence[Any]) -> set[str]:
+def _bare_topic(parts: Sequence[Any]) -> set[str]:
     """The last noun of a sentence that only names something, as in 売店の品揃え。"""
     words = []
-    for morpheme in morphemes:
+    for morpheme in parts:
         kind, _, detail = morpheme.part_of_speech()[:3]
         if kind in ("補助記号", "空白", "接頭辞"):
             continue
