@@ -14,8 +14,13 @@ from konkyo_corpus.text import normalise
 from konkyo_pipeline.models import hub
 from konkyo_pipeline.models.load import open_model
 from konkyo_pipeline.models.network.adapters import add_adapters, merge_adapters, remove_adapters
-from konkyo_pipeline.models.training import graded_pairs, ready, starter
-from konkyo_pipeline.models.training.cross_encoder import open_cross_encoder
+from konkyo_pipeline.models.training import fine_tuning, fit_pairs, graded_pairs, ready, starter
+from konkyo_pipeline.models.training.cross_encoder import (
+    as_labelled,
+    fit_cross_encoder,
+    open_cross_encoder,
+)
+from konkyo_pipeline.models.training.data import Data, Rows
 from konkyo_pipeline.models.training.implied_pairs import implied_pairs
 from konkyo_pipeline.models.training.settings import PAIRS
 from tests.tiny_models import tiny_deberta, tiny_encoder
@@ -37,7 +42,9 @@ def adapter(tmp_path, monkeypatch):
 
 
 def test_the_ready_model_knows_what_its_rebuilt_adapter_learned(adapter, tmp_path, monkeypatch):
-    monkeypatch.setattr(ready, "_RECIPE", replace(ready._RECIPE, epochs=25, rate=3e-3))
+    monkeypatch.setattr(
+        ready, "_RECIPE", replace(ready._RECIPE, epochs=25, rate=3e-3, kept_share=1)
+    )
     before = ready.ready_key()
     ready.learn_adapter(adapter)
     assert ready.ready_key() != before
@@ -56,6 +63,56 @@ def test_training_starts_from_the_encoders_own_head_unless_the_labels_are_others
     own = TaskKind.of("own", {"input": "pair", "question": "?", "labels": ["a", "b", "c"]})
     heads = [open_cross_encoder(kind, PAIRS).network.head for kind in (ENTAILMENT, NLI, own)]
     assert [torch.equal(head.classifier.weight, native) for head in heads] == [True, True, False]
+
+
+def tuned(checkpoint, warm=(), **changes):
+    tuning = open_cross_encoder(NLI, replace(PAIRS, **changes))
+    fit_cross_encoder(tuning, as_labelled(NLI, warm), as_labelled(NLI, ROWS[:24]), checkpoint)
+    return tuning
+
+
+def test_noise_follows_the_seed_and_ends_with_training(adapter, tmp_path):
+    first, again, quiet = (
+        tuned(tmp_path / str(at), noise=noise) for at, noise in enumerate([0.3, 0.3, 0])
+    )
+    for name, learned in first.adapters.items():
+        assert torch.equal(learned, again.adapters[name])
+        assert not torch.equal(learned, quiet.adapters[name])
+    ids = torch.arange(5, 14)[None]
+    assert torch.equal(first.network(ids, 0 * ids), first.network(ids, 0 * ids))
+
+
+def test_only_the_kept_share_of_a_change_reaches_the_encoder(adapter, tmp_path):
+    start = open_cross_encoder(NLI, PAIRS)
+    whole, half = (tuned(tmp_path / str(share), kept_share=share) for share in (1, 0.5))
+    start, whole, half = (
+        each.network.encoder.encoder.layer[0].output.dense.weight for each in (start, whole, half)
+    )
+    assert not torch.allclose(whole, half) and torch.allclose(half, (start + whole) / 2, atol=1e-6)
+
+
+def test_rehearsed_rows_come_once_each_and_in_every_epoch(adapter, tmp_path, monkeypatch):
+    given = []
+    monkeypatch.setattr(fine_tuning, "learn_batches", lambda *arguments: given.extend(arguments[2]))
+    tuned(tmp_path / "checkpoint", ROWS[24:36], epochs=3)
+    for epoch in (order := np.concatenate(given)).reshape(3, -1):
+        assert sorted(epoch)[4:] == list(range(12, 36))
+    assert sorted(order[order < 12]) == list(range(12))
+
+
+def test_rehearsal_spares_the_users_test_rows_and_labels_of_another_meaning():
+    def rehearsed(learn, test=(), recipe=PAIRS):
+        data = Data({ENTAILMENT: Rows(learn, [], list(test))}, [])
+        return [each.record for each in fit_pairs._bundled(data, recipe)]
+
+    rows = starter.starter_rows(ENTAILMENT)[:200]
+    first = rehearsed(rows)
+    second = rehearsed(rows, test=first)
+    assert len(first) == len(second) == round(PAIRS.rehearsal * PAIRS.epochs * 200)
+    assert not {r.sentences for r in first} & {r.sentences for r in second}
+    other = dict(zip(ENTAILMENT.labels, reversed(ENTAILMENT.labels), strict=True))
+    assert not rehearsed([replace(row, label=other[row.label]) for row in rows])
+    assert not rehearsed(rows, recipe=replace(PAIRS, warm_start=False))
 
 
 def test_merged_adapters_give_what_they_gave_apart():

@@ -44,13 +44,13 @@ def add_adapters(encoder: nn.Module, first_layer: int, rank: int, dtype: torch.d
             encoder.set_submodule(name, Adapted(module, rank, dtype))
 
 
-def remove_adapters(encoder: nn.Module) -> dict[str, Tensor]:
-    """Put the frozen matrices back as they were, and return what was learned beside them."""
+def remove_adapters(encoder: nn.Module, share: float = 1) -> dict[str, Tensor]:
+    """Put the frozen matrices back, and return a `share` of what was learned beside them."""
     learned = {}
     for name, module in list(encoder.named_modules()):
         if isinstance(module, Adapted):
             learned[f"{name}.down"] = module.down.detach()
-            learned[f"{name}.up"] = module.scale * module.up.detach()
+            learned[f"{name}.up"] = share * module.scale * module.up.detach()
             encoder.set_submodule(name, module.frozen)
     return learned
 

@@ -30,7 +30,6 @@ from konkyo_pipeline.models.training.ready import adapter_files
 from konkyo_pipeline.models.training.settings import Recipe
 
 _USUAL_RATE = 3e-4
-_UNMARKED = -1.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,11 @@ class Example:
 
 def as_labelled(kind: TaskKind, records: Iterable[Record]) -> list[Example]:
     return [Example(kind, record, soft_label(kind, record)) for record in records]
+
+
+def as_graded(pairs: Iterable[tuple[Record, float]]) -> list[Example]:
+    """Pairs that each come with their chance of being an entailment."""
+    return [Example(ENTAILMENT, pair, [yes, 1 - yes]) for pair, yes in pairs]
 
 
 def open_cross_encoder(kind: TaskKind, recipe: Recipe) -> Tuning:
@@ -79,11 +83,12 @@ def _nli_head(places: dict[str, int]) -> dict[str, Tensor]:
 def fit_cross_encoder(
     tuning: Tuning, warm: Sequence[Example], own: Sequence[Example], checkpoint: Path
 ) -> None:
-    """Learn `warm` once, and then `own`. Rows of `entailment` and of `nli` may be mixed."""
+    """Learn `warm` once, and `own` in each epoch. `entailment` and `nli` rows may be mixed."""
     examples, kind = [*warm, *own], own[0].kind
     # If no row has a rationale, the others' lack of one must not teach that nothing is marked.
     marking = any(true_rationale(each.kind, each.record) for each in examples)
-    inputs, marks = zip(*(_encoded(tuning.splitter, each) for each in examples), strict=True)
+    encoded = (_encoded(tuning.splitter, each, marking) for each in examples)
+    inputs, poolings, votes = zip(*encoded, strict=True)
     targets = [torch.tensor(each.target) for each in examples]
     against = VETO * torch.from_numpy(vetoed(kind))
 
@@ -93,12 +98,11 @@ def fit_cross_encoder(
         worst = pieces[..., -1].masked_fill(claimed == 0, -torch.inf).logsumexp(1, keepdim=True)
         chances = (means[:, :-1] - against * worst).log_softmax(1)
         by_pair = [_surprise(each, targets[row]) for each, row in zip(chances, batch, strict=True)]
-        wanted = padded([marks[row] for row in batch], _UNMARKED)
-        known = (wanted >= 0) & marking
-        by_piece = functional.binary_cross_entropy_with_logits(
-            pieces[..., -1], wanted, known, reduction="sum"
-        )
-        return torch.stack(by_pair).mean() + by_piece / known.sum().clamp(min=1)
+        marks = pieces[..., -1][claimed == 1].split([inputs[row][0].hypothesis for row in batch])
+        tokens = torch.cat([poolings[row] @ each for each, row in zip(marks, batch, strict=True)])
+        wanted = torch.cat([votes[row] for row in batch])
+        by_token = functional.binary_cross_entropy_with_logits(tokens, wanted, reduction="sum")
+        return (torch.stack(by_pair).sum() + by_token) / len(batch)
 
     tuning.fit(kind.name, inputs, len(warm), loss, checkpoint)
 
@@ -109,17 +113,19 @@ def _surprise(log_chances: Tensor, target: Tensor) -> Tensor:
     return -target[:last] @ log_chances[:last] - target[last] * log_chances[last:].logsumexp(0)
 
 
-def _encoded(splitter: PieceEncoder, example: Example) -> tuple[list[Input], list[float]]:
-    """A pair's inputs, and how far each piece of the first should be marked."""
+def _encoded(
+    splitter: PieceEncoder, example: Example, marking: bool
+) -> tuple[list[Input], Tensor, Tensor]:
+    """A pair's inputs, each piece's share in each token, and how far each token is marked."""
     kind, record = example.kind, example.record
     ids, spans = splitter.brief(record.hypothesis)
     grid = splitter.pair(splitter.brief(record.premise)[0], ids)
-    if (votes := token_targets(kind, record)) is None:
-        marks = [_UNMARKED] * len(ids)
-    else:
-        marks = (shares(spans, token_spans(record.tokens, record.hypothesis)) @ votes).tolist()
-    before = [_UNMARKED] * (len(grid[0][0].ids) - len(ids))
-    return [item for row in grid for item in row], before + marks
+    inputs = [item for row in grid for item in row]
+    votes = token_targets(kind, record) if marking and len(inputs) == 1 else None
+    if votes is None:
+        return inputs, torch.zeros(0, len(ids)), torch.zeros(0)
+    pooling = shares(token_spans(record.tokens, record.hypothesis), spans)
+    return inputs, torch.from_numpy(pooling), torch.from_numpy(votes)
 
 
 def token_targets(kind: TaskKind, record: Record) -> Floats | None:

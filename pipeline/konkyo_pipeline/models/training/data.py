@@ -68,6 +68,11 @@ class Data:
         return FILTERS_NAME if kind in (FEATURE, POLARITY) else kind.name
 
     @property
+    def contents(self) -> set[tuple[str, ...]]:
+        """The sentences of every row, test rows too."""
+        return {r.sentences for t in self.tasks.values() for r in (*t.learn, *t.held_out, *t.test)}
+
+    @property
     def seen(self) -> NDArray[np.uint64]:
         """The keys of all that shaped the model, so that it is never scored on them."""
         used = (r for rows in self.tasks.values() for r in (*rows.learn, *rows.held_out))

@@ -51,7 +51,7 @@ class Tuning:
     ) -> None:
         """Fine-tune on the rows that are one input each: the others exceed the window.
 
-        The first `warm` rows are learned once, and then the others in each epoch.
+        The first `warm` rows are learned once, and the others in each epoch.
         """
         device, network, rank = device_name(), self.network, self.recipe.adapter_rank
         halved = bool(rank) and _has_fast_bfloat16(device)
@@ -70,9 +70,17 @@ class Tuning:
         batches = self._batches(inputs, warm)
         description = f"Training {name} on {'the GPU' if device == 'cuda' else 'the CPU'}"
         logger.info("%s: %d rows, %d steps.", description, len(inputs) - warm, len(batches))
-        learn_batches(description, groups, batches, batch_loss, self.recipe.seed, checkpoint)
-        self.adapters = remove_adapters(network.cpu().encoder)
+        with network.encoder.get_input_embeddings().register_forward_hook(self._with_noise):
+            learn_batches(description, groups, batches, batch_loss, self.recipe.seed, checkpoint)
+        self.adapters = remove_adapters(network.cpu().encoder, self.recipe.kept_share)
         merge_adapters(network.encoder, self.adapters)
+
+    def _with_noise(self, _table: object, _ids: object, vectors: Tensor) -> Tensor:
+        """Noise keeps a model from learning rows by heart, and costs far less than dropout."""
+        if not self.recipe.noise:
+            return vectors
+        spread = self.recipe.noise * vectors.std(-1, keepdim=True)
+        return vectors + spread * torch.randn_like(vectors)
 
     def _batches(self, inputs: Sequence[list[Input]], warm: int) -> list[list[int]]:
         if long := sum(len(row) > 1 for row in inputs[warm:]):
@@ -82,7 +90,10 @@ class Tuning:
                 *(long, self.network.window),
             )
         lengths = [len(row[0].ids) for row in inputs]
-        passes = [range(warm), *[range(warm, len(inputs))] * self.recipe.epochs]
+        own, epochs = range(warm, len(inputs)), self.recipe.epochs
+        passes: list[Sequence[int]] = [range(warm), *[own] * epochs]
+        if self.recipe.rehearsal:
+            passes = [[*range(epoch, warm, epochs), *own] for epoch in range(epochs)]
         planned = plan(passes, lengths, self.recipe.batch_size, self.recipe.seed)
         return [kept for b in planned if (kept := [row for row in b if len(inputs[row]) == 1])]
 

@@ -1,14 +1,13 @@
 """Trains the model of a pair kind: the cross-encoder, and the lexical models in front of it."""
 
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from konkyo_corpus.records import Record
-from konkyo_corpus.tasks import TaskKind
-from konkyo_pipeline.models.hub import READY_ENCODER
 from konkyo_pipeline.models.inference.pairs import PairModel, pair_rows
 from konkyo_pipeline.models.inference.rationales import token_rows
 from konkyo_pipeline.models.lexical.linear import PAIR_STRENGTH, blend, fit_linear
@@ -22,11 +21,14 @@ from konkyo_pipeline.models.training.calibration import (
     with_rationales,
 )
 from konkyo_pipeline.models.training.cross_encoder import (
+    Example,
+    as_graded,
     as_labelled,
     fit_cross_encoder,
     open_cross_encoder,
 )
 from konkyo_pipeline.models.training.data import Data, soft_label
+from konkyo_pipeline.models.training.graded_pairs import graded_pairs
 from konkyo_pipeline.models.training.settings import Recipe
 from konkyo_pipeline.models.training.storing import calibrate, store
 from konkyo_pipeline.models.training.warm_start import warm_rows
@@ -43,14 +45,8 @@ _PAIR_BLEND, _TOKEN_BLEND = (0.45, 0.75), (0.5, 0.7)
 def fit_pairs(folder: Path, data: Data, recipe: Recipe, checkpoint: Path) -> None:
     """Fill `folder` with a model of the one kind that `data` has."""
     ((kind, rows),) = data.tasks.items()
-    # The ready model has learned the bundled pairs already.
-    is_ready = recipe.encoder == READY_ENCODER
-    warm: Mapping[TaskKind, Sequence[Record]] = (
-        warm_rows(data) if recipe.warm_start and not is_ready else {}
-    )
     tuning = open_cross_encoder(kind, recipe)
-    first, own = (as_labelled(kind, part) for part in (warm.get(kind, ()), rows.learn))
-    fit_cross_encoder(tuning, first, own, checkpoint)
+    fit_cross_encoder(tuning, _bundled(data, recipe), as_labelled(kind, rows.learn), checkpoint)
     store_network(tuning.network, tuning.tokenizer, folder)
 
     targets = np.array([soft_label(kind, record) for record in rows.learn], np.float32)
@@ -60,6 +56,23 @@ def fit_pairs(folder: Path, data: Data, recipe: Recipe, checkpoint: Path) -> Non
         weights["tokens"] = fit_tokens(kind, rows.learn)
     card = store(folder, data, tuning.recipe, tuning.network.window, weights)
     calibrate(folder, card, _calibration(PairModel(folder, kind), rows.held_out))
+
+
+def _bundled(data: Data, recipe: Recipe) -> list[Example]:
+    """The bundled pairs to learn beside the user's, if their labels agree.
+
+    The ready model knows them already. Rehearsing some keeps it from forgetting the claims that
+    the user's rows lack.
+    """
+    ((kind, rows),) = data.tasks.items()
+    if not recipe.warm_start or not (written := warm_rows(data).get(kind)):
+        return []
+    if not recipe.rehearsal:
+        return as_labelled(kind, written)
+    own = data.contents
+    graded = [each for each in graded_pairs(recipe.seed) if each[0].sentences not in own]
+    random.Random(recipe.seed).shuffle(graded)
+    return as_graded(graded[: round(recipe.rehearsal * recipe.epochs * len(rows.learn))])
 
 
 def _calibration(model: PairModel, records: Sequence[Record]) -> dict[str, Any]:

@@ -16,8 +16,8 @@ GROUPS = Path(__file__).with_name("starter_data") / "groups"
 _CHANCES = {">": 1.0, "~": 0.7, "?": 0.35}
 """That a reader says yes, where it surely follows, where most would agree, and where some would."""
 _PREMISE_ONLY = "-"
-_SHARE_DRAWN, _SHARE_OF_CLEAR_NO = 0.62, 0.27
-"""A sentence is in some twenty pairs, and most of those are a clear no."""
+_SHARE_DRAWN, _SHARE_OF_CLEAR_NO = 0.42, 0.22
+"""A sentence is in twenty pairs or more, and most of those are a clear no."""
 
 
 def bundled_groups() -> Iterator[str]:

@@ -31,7 +31,9 @@ _SMALLEST_BATCH, _FEWEST_BATCHES = 8, 20
 _WARM_UP = 0.1
 
 
-def plan(passes: Sequence[range], lengths: Sequence[int], most: int, seed: int) -> list[list[int]]:
+def plan(
+    passes: Sequence[Sequence[int]], lengths: Sequence[int], most: int, seed: int
+) -> list[list[int]]:
     """The batches for each pass over some rows in turn: shuffled, yet with little padding."""
     chance, batches = random.Random(seed), []
     for rows in passes:

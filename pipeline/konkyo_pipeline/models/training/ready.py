@@ -27,7 +27,7 @@ READY_NAME = "ready"
 ADAPTER = Path(__file__).with_name("ready_adapter")
 
 _RECIPE = replace(
-    PAIRS, adapter_rank=7, adapted_layers=10, epochs=1, rate=4.5e-4, batch_size=24, warm_start=False
+    PAIRS, adapter_rank=6, adapted_layers=11, epochs=1, kept_share=0.85, warm_start=False
 )
 _HARD_TOPICS = ("paraphrases", "logic")
 """These pairs are few and are the likeliest to be got wrong, so they count twice."""
@@ -36,8 +36,8 @@ _HARD_TOPICS = ("paraphrases", "logic")
 _CALIBRATION = {
     "labels": {
         "quick": [0, 0, 0, 0],
-        "full": [1.2, 0.8, 0, 0, 0],
-        "threshold": 0.4,
+        "full": [1, 0.85, 0.25, 0, 0],
+        "threshold": 0.46,
         "link_threshold": 0.86,
     },
     "rationale": {"full": [1, 0, 0], "threshold": 0.35},
@@ -98,7 +98,7 @@ def learn_adapter(folder: Path) -> None:
 
 
 def _examples() -> "list[Example]":
-    from konkyo_pipeline.models.training.cross_encoder import Example, as_labelled
+    from konkyo_pipeline.models.training.cross_encoder import as_graded, as_labelled
     from konkyo_pipeline.models.training.graded_pairs import graded_pairs
     from konkyo_pipeline.models.training.implied_pairs import implied_pairs
     from konkyo_pipeline.models.training.starter import starter_rows
@@ -108,7 +108,7 @@ def _examples() -> "list[Example]":
     return [
         *as_labelled(NLI, written + hard),
         *as_labelled(ENTAILMENT, [*starter_rows(ENTAILMENT), *implied_pairs(written, seed)]),
-        *(Example(ENTAILMENT, pair, [yes, 1 - yes]) for pair, yes in graded_pairs(seed)),
+        *as_graded(graded_pairs(seed)),
     ]
 
 

@@ -27,12 +27,26 @@ class Recipe:
     """The rank of the adapters that are learned. With None, the layers themselves are."""
     adapted_layers: int = 8
     """How many layers get adapters, from the last. No gradient is computed below them."""
+    kept_share: float = 1
+    """How much of the adapters' change is kept. Less forgets less of what the encoder knew."""
+    noise: float = 0
+    """Noise added to each piece's vector in training, as a share of that vector's spread."""
+    rehearsal: float = 0
+    """Bundled pairs in an epoch for each of the user's rows. With 0, they all come first."""
 
 
 FILTERS = Recipe(layers=8, epochs=3, trust=0.68)
 SENTENCES = Recipe(layers=9, epochs=1, trust=1, encoder=READY_ENCODER, warm_start=False)
 PAIRS = Recipe(
-    None, epochs=3, trust=0.95, rate=5e-4, encoder=READY_ENCODER, adapter_rank=32, adapted_layers=12
+    layers=None,
+    epochs=2,
+    trust=0.95,
+    rate=5e-4,
+    encoder=READY_ENCODER,
+    adapter_rank=32,
+    adapted_layers=12,
+    noise=0.3,
+    rehearsal=0.4,
 )
 _PAIRS_FROM_PLAIN_ENCODER = Recipe(layers=8, epochs=4, trust=0.9)
 

@@ -26,8 +26,7 @@ def warm_rows(data: Data) -> dict[TaskKind, list[Record]]:
 
     Those that the user has too, for training or for testing, are left out.
     """
-    own = {r.sentences for t in data.tasks.values() for r in (*t.learn, *t.held_out, *t.test)}
-    found = {}
+    found, own = {}, data.contents
     for kind, rows in data.tasks.items():
         if kind not in BUILT_IN.values():
             continue
@@ -38,7 +37,7 @@ def warm_rows(data: Data) -> dict[TaskKind, list[Record]]:
         else:
             logger.info(
                 "The bundled %s examples agree too little with these labels (kappa %.2f), "
-                "so they are not learned first.",
+                "so they are not learned.",
                 *(kind.name, kappa),
             )
     return found
