@@ -10,13 +10,14 @@ from pathlib import Path
 
 from konkyo_corpus.records import Record, content_id
 from konkyo_corpus.text import normalise
+from konkyo_pipeline.models.training.restyling import restyled
 
 GROUPS = Path(__file__).with_name("starter_data") / "groups"
 
 _CHANCES = {">": 1.0, "~": 0.7, "?": 0.35}
 """That a reader says yes, where it surely follows, where most would agree, and where some would."""
 _PREMISE_ONLY = "-"
-_SHARE_DRAWN, _SHARE_OF_CLEAR_NO = 0.42, 0.22
+_SHARE_DRAWN, _SHARE_OF_CLEAR_NO = 0.52, 0.26
 """A sentence is in twenty pairs or more, and most of those are a clear no."""
 
 
@@ -31,7 +32,8 @@ def graded_pairs(seed: int) -> Iterator[tuple[Record, float]]:
     for group in bundled_groups():
         for pair, chance in pairs_of(group):
             if draw() < (_SHARE_DRAWN if chance else _SHARE_OF_CLEAR_NO):
-                yield pair, chance
+                first, second = pair.sentences
+                yield _pair(restyled(first, second), restyled(second, first)), chance
 
 
 def pairs_of(group: str) -> Iterator[tuple[Record, float]]:
@@ -45,5 +47,8 @@ def pairs_of(group: str) -> Iterator[tuple[Record, float]]:
         chances = {letter: _CHANCES[grade[0]] for grade in grades for letter in grade[1:]}
         for letter, hypothesis, *_ in lines:
             if letter not in (own, _PREMISE_ONLY):
-                pair = normalise(premise), normalise(hypothesis)
-                yield Record(content_id(*pair), *pair), chances.get(letter, 0.0)
+                yield _pair(normalise(premise), normalise(hypothesis)), chances.get(letter, 0.0)
+
+
+def _pair(premise: str, hypothesis: str) -> Record:
+    return Record(content_id(premise, hypothesis), premise, hypothesis)

@@ -27,7 +27,7 @@ READY_NAME = "ready"
 ADAPTER = Path(__file__).with_name("ready_adapter")
 
 _RECIPE = replace(
-    PAIRS, adapter_rank=6, adapted_layers=11, epochs=1, kept_share=0.85, warm_start=False
+    PAIRS, adapter_rank=6, adapted_layers=11, epochs=1, kept_share=0.8, warm_start=False
 )
 _HARD_TOPICS = ("paraphrases", "logic")
 """These pairs are few and are the likeliest to be got wrong, so they count twice."""
@@ -37,7 +37,7 @@ _CALIBRATION = {
     "labels": {
         "quick": [0, 0, 0, 0],
         "full": [1, 0.85, 0.25, 0, 0],
-        "threshold": 0.46,
+        "threshold": 0.47,
         "link_threshold": 0.86,
     },
     "rationale": {"full": [1, 0, 0], "threshold": 0.35},

@@ -15,9 +15,12 @@ _OPENERS = ("また", "また、", "あと、", "そして", "特に", "でも",
 _ENDINGS = ("!", "!!", "...", "(笑)", "ね。")
 
 
-def restyled(text: str) -> str:
-    """The sentence, perhaps with another particle, opener or ending. It is the same each time."""
-    chance = random.Random(text)
+def restyled(text: str, partner: str = "") -> str:
+    """The sentence, perhaps with another particle, opener or ending.
+
+    It is the same each time that it stands with the same `partner`, or alone.
+    """
+    chance = random.Random(text + partner)
     if chance.random() > _RESTYLED_SHARE:
         return text
     text = _TOPIC_PARTICLE.sub(chance.choice("はがも"), text, count=1)
