@@ -36,8 +36,8 @@ _HARD_TOPICS = ("paraphrases", "logic")
 _CALIBRATION = {
     "labels": {
         "quick": [0, 0, 0, 0],
-        "full": [1, 0.85, 0.25, 0, 0],
-        "threshold": 0.47,
+        "full": [1, 0.85, 0, 0, 0],
+        "threshold": 0.41,
         "link_threshold": 0.86,
     },
     "rationale": {"full": [1, 0, 0], "threshold": 0.35},
