@@ -82,6 +82,19 @@ def test_noise_follows_the_seed_and_ends_with_training(adapter, tmp_path):
     assert torch.equal(first.network(ids, 0 * ids), first.network(ids, 0 * ids))
 
 
+def test_token_weight_says_how_much_the_marks_teach(adapter, tmp_path):
+    def learned(weight, rationale):
+        rows = [replace(row, rationale=rationale(row)) for row in ROWS[:24]]
+        tuning = open_cross_encoder(NLI, replace(PAIRS, token_weight=weight))
+        checkpoint = tmp_path / f"{weight}-{hash(tuple(row.rationale for row in rows))}"
+        fit_cross_encoder(tuning, [], as_labelled(NLI, rows), checkpoint)
+        return tuning.network.head.marker.weight
+
+    first, last = (lambda row: (0,)), (lambda row: (len(row.tokens) - 1,))
+    assert torch.equal(learned(0, first), learned(0, last))
+    assert not torch.equal(learned(0.3, first), learned(0.3, last))
+
+
 def test_only_the_kept_share_of_a_change_reaches_the_encoder(adapter, tmp_path):
     start = open_cross_encoder(NLI, PAIRS)
     whole, half = (tuned(tmp_path / str(share), kept_share=share) for share in (1, 0.5))

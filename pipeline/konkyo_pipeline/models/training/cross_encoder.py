@@ -102,7 +102,7 @@ def fit_cross_encoder(
         tokens = torch.cat([poolings[row] @ each for each, row in zip(marks, batch, strict=True)])
         wanted = torch.cat([votes[row] for row in batch])
         by_token = functional.binary_cross_entropy_with_logits(tokens, wanted, reduction="sum")
-        return (torch.stack(by_pair).sum() + by_token) / len(batch)
+        return (torch.stack(by_pair).sum() + tuning.recipe.token_weight * by_token) / len(batch)
 
     tuning.fit(kind.name, inputs, len(warm), loss, checkpoint)
 

@@ -39,7 +39,7 @@ LINK_PRECISION = 0.9
 _LINK_RANGE = (0.85, 0.95)
 
 # The usual weights of the lexical model and the encoder.
-_PAIR_BLEND, _TOKEN_BLEND = (0.35, 0.85), (0.45, 0.75)
+_PAIR_BLEND, _TOKEN_BLEND = (0.35, 0.9), (0.55, 0.75)
 
 
 def fit_pairs(folder: Path, data: Data, recipe: Recipe, checkpoint: Path) -> None:

@@ -27,7 +27,14 @@ READY_NAME = "ready"
 ADAPTER = Path(__file__).with_name("ready_adapter")
 
 _RECIPE = replace(
-    PAIRS, adapter_rank=6, adapted_layers=11, epochs=1, kept_share=0.8, warm_start=False
+    PAIRS,
+    adapter_rank=6,
+    adapted_layers=11,
+    epochs=1,
+    kept_share=0.8,
+    noise=0.3,
+    token_weight=1,
+    warm_start=False,
 )
 _HARD_TOPICS = ("paraphrases", "logic")
 """These pairs are few and are the likeliest to be got wrong, so they count twice."""

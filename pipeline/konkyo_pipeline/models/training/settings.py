@@ -33,6 +33,8 @@ class Recipe:
     """Noise added to each piece's vector in training, as a share of that vector's spread."""
     rehearsal: float = 0
     """Bundled pairs in an epoch for each of the user's rows. With 0, they all come first."""
+    token_weight: float = 1
+    """What a token's mark counts for in the loss, beside its pair's label."""
 
 
 FILTERS = Recipe(layers=8, epochs=3, trust=0.68)
@@ -45,8 +47,9 @@ PAIRS = Recipe(
     encoder=READY_ENCODER,
     adapter_rank=32,
     adapted_layers=12,
-    noise=0.3,
+    noise=0.35,
     rehearsal=0.4,
+    token_weight=0.2,
 )
 _PAIRS_FROM_PLAIN_ENCODER = Recipe(layers=8, epochs=4, trust=0.9)
 
