@@ -82,6 +82,21 @@ def test_noise_follows_the_seed_and_ends_with_training(adapter, tmp_path):
     assert torch.equal(first.network(ids, 0 * ids), first.network(ids, 0 * ids))
 
 
+def test_fading_noise_falls_evenly_with_the_steps(adapter, tmp_path, monkeypatch):
+    def levels(fades):
+        found, noisy = [], fine_tuning._noisy
+        with monkeypatch.context() as patch:
+            patch.setattr(
+                fine_tuning, "_noisy", lambda *given: found.append(given[1]) or noisy(*given)
+            )
+            tuned(tmp_path / str(fades), noise=0.6, noise_fades=fades)
+        return found
+
+    fading = levels(True)
+    assert fading == pytest.approx(np.linspace(0.6, 0, len(fading), endpoint=False))
+    assert levels(False) == [0.6] * len(fading)
+
+
 def test_token_weight_says_how_much_the_marks_teach(adapter, tmp_path):
     def learned(weight, rationale):
         rows = [replace(row, rationale=rationale(row)) for row in ROWS[:24]]

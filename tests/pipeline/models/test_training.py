@@ -55,7 +55,7 @@ def test_a_diverged_run_says_so_and_saves_nothing(tmp_path):
     weight, path = torch.ones(1, requires_grad=True), tmp_path / "checkpoint"
     groups = [{"params": [weight], "lr": 0.5}]
     with pytest.raises(KonkyoError, match=r"diverged by step 2\. Give a --rate below 0\.5"):
-        loop.learn_batches("", groups, [[0], [1]], lambda _: (-weight).sqrt().sum(), 0, path)
+        loop.learn_batches("", groups, [[0], [1]], lambda *_: (-weight).sqrt().sum(), 0, path)
     assert not path.exists()
 
 

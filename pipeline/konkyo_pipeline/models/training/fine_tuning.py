@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.hooks import RemovableHandle
 
 from konkyo_pipeline.models.device import device_name
 from konkyo_pipeline.models.network.adapters import (
@@ -59,28 +60,21 @@ class Tuning:
         # Dropout would add a third to a CPU's time, and adapters do as well without.
         network.to(device).train(not rank)
 
-        def batch_loss(rows: list[int]) -> Tensor:
+        def batch_loss(rows: list[int], done: float) -> Tensor:
             ids = padded([inputs[row][0].ids for row in rows], -1).to(device)
             segments = padded([inputs[row][0].segments for row in rows]).to(device)
             mask = ids >= 0
-            with torch.autocast(device, torch.bfloat16, enabled=halved):
+            noise = self.recipe.noise * (1 - done if self.recipe.noise_fades else 1)
+            with _noisy(network, noise), torch.autocast(device, torch.bfloat16, enabled=halved):
                 logits = network(ids.clamp(min=0), segments, mask).float()
             return loss(rows, logits, (logits * mask[..., None]).sum(1) / mask.sum(1, True))
 
         batches = self._batches(inputs, warm)
         description = f"Training {name} on {'the GPU' if device == 'cuda' else 'the CPU'}"
         logger.info("%s: %d rows, %d steps.", description, len(inputs) - warm, len(batches))
-        with network.encoder.get_input_embeddings().register_forward_hook(self._with_noise):
-            learn_batches(description, groups, batches, batch_loss, self.recipe.seed, checkpoint)
+        learn_batches(description, groups, batches, batch_loss, self.recipe.seed, checkpoint)
         self.adapters = remove_adapters(network.cpu().encoder, self.recipe.kept_share)
         merge_adapters(network.encoder, self.adapters)
-
-    def _with_noise(self, _table: object, _ids: object, vectors: Tensor) -> Tensor:
-        """Noise keeps a model from learning rows by heart, and costs far less than dropout."""
-        if not self.recipe.noise:
-            return vectors
-        spread = self.recipe.noise * vectors.std(-1, keepdim=True)
-        return vectors + spread * torch.randn_like(vectors)
 
     def _batches(self, inputs: Sequence[list[Input]], warm: int) -> list[list[int]]:
         if long := sum(len(row) > 1 for row in inputs[warm:]):
@@ -122,6 +116,18 @@ class Tuning:
             {"params": parameters, "lr": self._rate * _RATE_BY_LAYER ** (max(layers) - index)}
             for index, parameters in layers.items()
         ]
+
+
+def _noisy(network: Network, noise: float) -> RemovableHandle:
+    """Noise keeps a model from learning rows by heart, and costs far less than dropout."""
+
+    def shaken(_table: object, _ids: object, vectors: Tensor) -> Tensor:
+        if not noise:
+            return vectors
+        return vectors + noise * vectors.std(-1, keepdim=True) * torch.randn_like(vectors)
+
+    handle: RemovableHandle = network.encoder.get_input_embeddings().register_forward_hook(shaken)
+    return handle
 
 
 def _has_fast_bfloat16(device: str) -> bool:

@@ -118,7 +118,7 @@ def _fit_convolution(
         "Training the quick models",
         [{"params": list(model.parameters()), "lr": 4e-3, "weight_decay": 0.05}],
         plan(passes, [len(ids) for ids in pieces], 64, seed),
-        lambda rows: _loss(model(padded([pieces[row] for row in rows], -1)), targets[rows]),
+        lambda rows, _: _loss(model(padded([pieces[row] for row in rows], -1)), targets[rows]),
         seed,
     )
     return {name: tensor.numpy() for name, tensor in model.state_dict().items()}

@@ -99,15 +99,15 @@ def learn_batches(
     description: str,
     groups: list[dict[str, Any]],
     batches: Sequence[list[int]],
-    loss: Callable[[list[int]], Tensor],
+    loss: Callable[[list[int], float], Tensor],
     seed: int,
     checkpoint: Path | None = None,
 ) -> None:
-    """Take a seeded AdamW step for each batch."""
+    """Take a seeded AdamW step for each batch. `loss` gets it, and the share of the steps done."""
 
     def backward(step: int) -> None:
         torch.manual_seed(seed * len(batches) + step)
-        loss(batches[step]).backward()
+        loss(batches[step], step / len(batches)).backward()
 
     optimise(description, torch.optim.AdamW(groups, fused=True), len(batches), backward, checkpoint)
 

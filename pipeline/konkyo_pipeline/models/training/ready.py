@@ -33,6 +33,7 @@ _RECIPE = replace(
     epochs=1,
     kept_share=0.8,
     noise=0.3,
+    noise_fades=False,
     token_weight=1,
     warm_start=False,
 )

@@ -31,6 +31,8 @@ class Recipe:
     """How much of the adapters' change is kept. Less forgets less of what the encoder knew."""
     noise: float = 0
     """Noise added to each piece's vector in training, as a share of that vector's spread."""
+    noise_fades: bool = True
+    """Whether the noise falls to 0 by the last step, so that the rows' fine points are learned."""
     rehearsal: float = 0
     """Bundled pairs in an epoch for each of the user's rows. With 0, they all come first."""
     token_weight: float = 1
@@ -41,13 +43,13 @@ FILTERS = Recipe(layers=8, epochs=3, trust=0.68)
 SENTENCES = Recipe(layers=9, epochs=1, trust=1, encoder=READY_ENCODER, warm_start=False)
 PAIRS = Recipe(
     layers=None,
-    epochs=2,
+    epochs=3,
     trust=0.95,
     rate=5e-4,
     encoder=READY_ENCODER,
     adapter_rank=32,
     adapted_layers=12,
-    noise=0.35,
+    noise=0.6,
     rehearsal=0.4,
     token_weight=0.2,
 )
