@@ -81,7 +81,7 @@ def starter_key() -> object:
 
 def starter_filters() -> Path:
     """The cached folder of the starter filters."""
-    notice = "Training the starter filters, which takes about a minute on two cores."
+    notice = "Training the starter filters, which takes a minute or two on two cores."
     return cached(STARTER_NAME, starter_key(), notice, _train_starter)
 
 
